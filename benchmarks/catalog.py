@@ -22,7 +22,7 @@ from mavenscan.planning.lanes import Phase
 from mavenscan.planning.politeness import PROFILES
 from mavenscan.sample.generator import DOMAINS, HEADS, MODULES, TAILS, TOPICS
 from mavenscan.store import bulk, repositories, schema
-from mavenscan.store.catalog import seed
+from mavenscan.store.catalog.components import seed
 from mavenscan.store.database import Database
 from mavenscan.times import DAY, YEAR
 from tests.support.postgres import Postgres

@@ -21,11 +21,13 @@ from mavenscan.maven.layout import Layout
 from mavenscan.maven.target import Target
 from mavenscan.planning.lanes import LANES, Order, Phase
 from mavenscan.planning.politeness import REQUESTS_PER_CHECK, ROUTINE_SHARE
-from mavenscan.store import claims, repositories, schema, steering, versions, visits
+from mavenscan.store import repositories, schema
+from mavenscan.store.catalog import versions, visits
+from mavenscan.store.catalog.plans import Budget
+from mavenscan.store.catalog.visits import Findings, Rules
 from mavenscan.store.database import Database
-from mavenscan.store.plans import Budget
-from mavenscan.store.scope import Scope
-from mavenscan.store.visits import Findings, Rules
+from mavenscan.store.queue import claims, steering
+from mavenscan.store.queue.scope import Scope
 from mavenscan.times import DAY
 
 CHECKS_A_DAY = round(LIMITS.per_day * ROUTINE_SHARE / REQUESTS_PER_CHECK)

@@ -14,8 +14,9 @@ from benchmarks.catalog import LIMITS, arguments, catalogs
 from benchmarks.measure import print_load
 from mavenscan.maven.repository import CENTRAL, Repository
 from mavenscan.sample import SampleServer, generate
-from mavenscan.store import gates, repositories, schema
+from mavenscan.store import repositories, schema
 from mavenscan.store.database import Database
+from mavenscan.store.queue import gates
 from mavenscan.times import DAY
 from tests.support.project import Project, wait_until
 

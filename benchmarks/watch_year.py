@@ -17,9 +17,10 @@ from pathlib import Path
 
 from mavenscan.planning.politeness import ROUTINE_SHARE
 from mavenscan.sample import SampleRepository, SampleServer, generate
-from mavenscan.store import repositories, status
+from mavenscan.store import repositories
 from mavenscan.store.database import Database
-from mavenscan.store.scope import Scope
+from mavenscan.store.queries import status
+from mavenscan.store.queue.scope import Scope
 from mavenscan.times import DAY, HOUR, YEAR, iso, parse_time
 from tests.support.project import Project
 from tests.support.waiting import wait_until

@@ -13,13 +13,13 @@ from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.pattern import Pattern
 from mavenscan.maven.purl import purl
 from mavenscan.maven.repository import Repository
-from mavenscan.store import identify, lookup, releases, search
 from mavenscan.store.database import Database
-from mavenscan.store.identify import KnownFile
-from mavenscan.store.lookup import ComponentDetail, UnknownComponent, VersionDetail
-from mavenscan.store.releases import Release
-from mavenscan.store.search import ComponentSummary, Sort
-from mavenscan.store.selection import Selection, select
+from mavenscan.store.queries import identify, lookup, releases, search
+from mavenscan.store.queries.identify import KnownFile
+from mavenscan.store.queries.lookup import ComponentDetail, UnknownComponent, VersionDetail
+from mavenscan.store.queries.releases import Release
+from mavenscan.store.queries.search import ComponentSummary, Sort
+from mavenscan.store.queries.selection import Selection, select
 from mavenscan.times import iso, parse_time
 
 __all__ = [

@@ -10,13 +10,13 @@ from scrapy import Request
 from scrapy.core.scheduler import BaseScheduler
 
 from mavenscan.crawl import endings
-from mavenscan.crawl.gatekeeper import Gatekeeper
 from mavenscan.crawl.run import POLL, Run
+from mavenscan.fetch.gatekeeper import Gatekeeper
 from mavenscan.planning.lanes import UNDER_ADDED, Lane, Order, Phase
 from mavenscan.planning.retry import QUICK_RETRIES
-from mavenscan.store import claims
-from mavenscan.store.claims import Claim
 from mavenscan.store.database import Transaction
+from mavenscan.store.queue import claims
+from mavenscan.store.queue.claims import Claim
 from mavenscan.times import DAY
 
 # How often to look again while other workers' visits may reveal more.

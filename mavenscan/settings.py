@@ -68,8 +68,8 @@ FEED_EXPORT_ENCODING = "utf-8"
 SCHEDULER = "mavenscan.scheduler.MemoryScheduler"
 
 DOWNLOAD_HANDLERS = {
-    "http": "mavenscan.crawl.handler.GatedDownloadHandler",
-    "https": "mavenscan.crawl.handler.GatedDownloadHandler",
+    "http": "mavenscan.fetch.handler.GatedDownloadHandler",
+    "https": "mavenscan.fetch.handler.GatedDownloadHandler",
     "data": None,
     "file": None,
     "ftp": None,

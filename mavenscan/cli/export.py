@@ -14,7 +14,7 @@ import click
 from mavenscan.cli.common import explain_no_output, reading
 from mavenscan.cli.selecting import selected, selection_options
 from mavenscan.maven import purl
-from mavenscan.store.selection import SelectedComponent, Selection
+from mavenscan.store.queries.selection import SelectedComponent, Selection
 from mavenscan.text import printable
 from mavenscan.times import iso
 

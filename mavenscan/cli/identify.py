@@ -6,7 +6,7 @@ import click
 
 from mavenscan.cli.common import echo_json, json_option, reading
 from mavenscan.errors import BadInput
-from mavenscan.store.identify import KnownFile, has_checksums, sha1_of, with_sha1
+from mavenscan.store.queries.identify import KnownFile, has_checksums, sha1_of, with_sha1
 from mavenscan.text import printable
 
 

@@ -8,8 +8,8 @@ import click
 from mavenscan.cli.common import echo_json, explain_no_output, json_option, reading
 from mavenscan.cli.selecting import selected, selection_options
 from mavenscan.errors import BadInput
-from mavenscan.store.pairs import Pair, consecutive
-from mavenscan.store.selection import Selection
+from mavenscan.store.queries.pairs import Pair, consecutive
+from mavenscan.store.queries.selection import Selection
 from mavenscan.text import counted, printable
 
 

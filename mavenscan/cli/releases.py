@@ -7,8 +7,8 @@ import click
 from mavenscan.cli.common import echo_json, explain_no_output, json_option, reading, repo_option
 from mavenscan.maven.pattern import Pattern
 from mavenscan.maven.repository import Repository
-from mavenscan.store import releases as feed
 from mavenscan.store import repositories
+from mavenscan.store.queries import releases as feed
 from mavenscan.text import printable
 from mavenscan.times import DAY, iso
 

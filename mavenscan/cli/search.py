@@ -5,7 +5,7 @@ import click
 from mavenscan.cli.common import echo_json, explain_no_output, json_option, reading, repo_option
 from mavenscan.maven.repository import Repository
 from mavenscan.store import repositories
-from mavenscan.store import search as store
+from mavenscan.store.queries import search as store
 from mavenscan.text import printable
 from mavenscan.times import parse_time
 

@@ -10,8 +10,14 @@ from mavenscan.cli.common import repo_option
 from mavenscan.errors import BadInput
 from mavenscan.maven.repository import Repository
 from mavenscan.store.database import Transaction
-from mavenscan.store.selection import OPTIONS, SelectedComponent, Selection, select, unmatched
-from mavenscan.store.unknown import unknown
+from mavenscan.store.queries.selection import (
+    OPTIONS,
+    SelectedComponent,
+    Selection,
+    select,
+    unmatched,
+)
+from mavenscan.store.queries.unknown import unknown
 from mavenscan.text import printable
 
 _MOST_NAMED = 5

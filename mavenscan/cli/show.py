@@ -9,8 +9,8 @@ from mavenscan.cli.common import echo_json, json_option, reading, repo_option
 from mavenscan.config import Config
 from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.repository import Repository
-from mavenscan.store import lookup
-from mavenscan.store.unknown import without_group
+from mavenscan.store.queries import lookup
+from mavenscan.store.queries.unknown import without_group
 from mavenscan.text import printable
 
 

@@ -8,7 +8,7 @@ from mavenscan.cli.common import echo_json, explain_no_output, json_option, read
 from mavenscan.config import Config
 from mavenscan.maven.repository import Repository
 from mavenscan.store.location import Location
-from mavenscan.store.status import RepositoryStatus, report
+from mavenscan.store.queries.status import RepositoryStatus, report
 from mavenscan.text import counted, printable
 from mavenscan.times import span
 

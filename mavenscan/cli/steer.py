@@ -15,10 +15,12 @@ from mavenscan.errors import BadInput
 from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.repository import Repository
 from mavenscan.maven.target import Target
-from mavenscan.store import failures, frontier, repositories, steering, workers
+from mavenscan.store import repositories
 from mavenscan.store.database import Database, Transaction
-from mavenscan.store.scope import Scope
-from mavenscan.store.targets import Resolver
+from mavenscan.store.queries import failures
+from mavenscan.store.queries.targets import Resolver
+from mavenscan.store.queue import frontier, steering, workers
+from mavenscan.store.queue.scope import Scope
 from mavenscan.text import counted, printable
 from mavenscan.times import DAY, HOUR, MINUTE, YEAR, span
 

@@ -14,7 +14,7 @@ from mavenscan.cli.target_list import gather
 from mavenscan.config import Config, suggestion
 from mavenscan.errors import BadInput, MissingExtra
 from mavenscan.maven.repository import CENTRAL, Repository
-from mavenscan.store.criteria import OPTIONS, Selection
+from mavenscan.store.queries.criteria import OPTIONS, Selection
 from mavenscan.temporal.contracts import FileSet, Scan
 
 ROLES = ("scan", "download")

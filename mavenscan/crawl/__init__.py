@@ -1,1 +1,1 @@
-"""What every spider shares: the run, the gate, the download handler and the visit."""
+"""The life of one run: its arguments, JOBDIR, signals and endings."""

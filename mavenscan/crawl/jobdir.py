@@ -12,9 +12,9 @@ from filelock import FileLock, Timeout
 
 from mavenscan.crawl.arguments import Arguments
 from mavenscan.errors import BadInput
-from mavenscan.store import jobs
 from mavenscan.store.database import Database, Transaction
-from mavenscan.store.jobs import Job
+from mavenscan.store.queue import jobs
+from mavenscan.store.queue.jobs import Job
 from mavenscan.times import iso
 
 logger = logging.getLogger(__name__)

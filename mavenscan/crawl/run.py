@@ -17,9 +17,10 @@ from mavenscan.crawl import endings
 from mavenscan.crawl.arguments import Arguments
 from mavenscan.crawl.endings import Ending, Stopped
 from mavenscan.errors import DatabaseError, DatabaseUnavailable, MavenscanError
-from mavenscan.store import frontier, gates, repositories, workers
+from mavenscan.store import repositories
 from mavenscan.store.database import Database, Transaction
-from mavenscan.store.scope import Scope
+from mavenscan.store.queue import frontier, gates, workers
+from mavenscan.store.queue.scope import Scope
 from mavenscan.times import DAY, MINUTE
 
 logger = logging.getLogger(__name__)

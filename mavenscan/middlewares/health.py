@@ -16,13 +16,13 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from mavenscan.crawl import endings
-from mavenscan.crawl.faults import NetworkError, NoListings, PageFailed, Unserved
-from mavenscan.crawl.gatekeeper import Gatekeeper
-from mavenscan.crawl.handler import REFUSALS, describe
 from mavenscan.crawl.run import Run
-from mavenscan.crawl.site import Site, Witness
+from mavenscan.fetch.faults import NetworkError, NoListings, PageFailed, Unserved
+from mavenscan.fetch.fetcher import Site, Witness
+from mavenscan.fetch.gatekeeper import Gatekeeper
+from mavenscan.fetch.handler import REFUSALS, describe
 from mavenscan.planning.retry import QUICK_RETRIES
-from mavenscan.store import gates
+from mavenscan.store.queue import gates
 from mavenscan.text import printable
 from mavenscan.times import span
 

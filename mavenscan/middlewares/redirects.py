@@ -8,8 +8,8 @@ from scrapy.downloadermiddlewares import redirect
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from mavenscan.crawl.faults import PageFailed
-from mavenscan.crawl.handler import LISTING
+from mavenscan.fetch.faults import PageFailed
+from mavenscan.fetch.handler import LISTING
 from mavenscan.maven.repository import host_of
 
 

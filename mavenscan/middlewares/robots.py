@@ -11,14 +11,14 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from mavenscan.crawl import endings
-from mavenscan.crawl.dialects import page_request
-from mavenscan.crawl.faults import Disallowed, NoListings, PageFailed
-from mavenscan.crawl.handler import CRAWL_DELAY, LISTING, describe
 from mavenscan.crawl.run import Run
+from mavenscan.fetch.dialects import page_request
+from mavenscan.fetch.faults import Disallowed, NoListings, PageFailed
+from mavenscan.fetch.handler import CRAWL_DELAY, LISTING, describe
 from mavenscan.maven.repository import encode
 from mavenscan.middlewares.health import ROBOTS, WITNESS_PRIORITY
 from mavenscan.planning.retry import QUICK_RETRIES
-from mavenscan.store import gates
+from mavenscan.store.queue import gates
 
 logger = logging.getLogger(__name__)
 

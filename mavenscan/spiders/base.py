@@ -12,15 +12,15 @@ from scrapy.settings import BaseSettings
 
 from mavenscan.crawl import endings, scrapy_settings
 from mavenscan.crawl.arguments import Arguments
-from mavenscan.crawl.gatekeeper import Gatekeeper
-from mavenscan.crawl.handler import tls_context
 from mavenscan.crawl.jobdir import JobDir
 from mavenscan.crawl.run import LOCK_WAIT, Run
-from mavenscan.crawl.site import Site
 from mavenscan.errors import BadInput, DatabaseError
+from mavenscan.fetch.fetcher import Site
+from mavenscan.fetch.gatekeeper import Gatekeeper
+from mavenscan.fetch.handler import tls_context
 from mavenscan.middlewares.health import HealthMiddleware
-from mavenscan.store import status
 from mavenscan.store.database import Database, Transaction
+from mavenscan.store.queries import status
 from mavenscan.text import counted
 
 

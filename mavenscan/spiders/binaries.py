@@ -7,20 +7,22 @@ from scrapy import signals
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from mavenscan.crawl import endings
-from mavenscan.crawl.binaries.courier import Courier, remembered_pom
-from mavenscan.crawl.binaries.destination import Destination, Full
-from mavenscan.crawl.binaries.download import Downloader
-from mavenscan.crawl.binaries.lookup import Lookup
-from mavenscan.crawl.binaries.options import OPTIONS, Options
-from mavenscan.crawl.binaries.parcel import POM, Parcel, besides_pom
-from mavenscan.crawl.binaries.selected import Selected
-from mavenscan.crawl.binaries.tally import Estimate, Tally
 from mavenscan.crawl.endings import Ending, Stopped
+from mavenscan.downloads.courier import Courier, remembered_pom
+from mavenscan.downloads.destination import Destination, Full
+from mavenscan.downloads.download import Downloader
+from mavenscan.downloads.lookup import Lookup
+from mavenscan.downloads.options import OPTIONS, Options
+from mavenscan.downloads.parcel import POM, Parcel, besides_pom
+from mavenscan.downloads.selected import Selected
+from mavenscan.downloads.tally import Estimate, Tally
 from mavenscan.errors import BadInput, MavenscanError
 from mavenscan.middlewares.deltafetch import DeltaFetch, MemoryFolder
 from mavenscan.spiders.base import MavenSpider
-from mavenscan.store import downloads, gates, selection
+from mavenscan.store.catalog import downloads
 from mavenscan.store.database import Transaction
+from mavenscan.store.queries import selection
+from mavenscan.store.queue import gates
 from mavenscan.text import in_units
 
 _MIDDLEWARES = {

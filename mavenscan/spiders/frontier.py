@@ -11,23 +11,25 @@ from twisted.python.failure import Failure as TwistedFailure
 
 from mavenscan.crawl import endings
 from mavenscan.crawl.endings import Stopped
-from mavenscan.crawl.faults import NoListings, PageFailed, Unserved
-from mavenscan.crawl.index_sync import index_witnesses
-from mavenscan.crawl.visit import Visit
 from mavenscan.errors import BadInput
+from mavenscan.fetch.faults import NoListings, PageFailed, Unserved
 from mavenscan.items import Component
 from mavenscan.maven.coordinates import Coordinates, depth
 from mavenscan.maven.repository import inside
 from mavenscan.planning.lanes import LANES, UNDER_ADDED, Lane, Order, Phase
+from mavenscan.published_index.sync import index_witnesses
 from mavenscan.scheduler import Scheduler
 from mavenscan.spiders.base import MavenSpider
-from mavenscan.store import claims, frontier, repositories, steering, visits
-from mavenscan.store.catalog import Recorded
-from mavenscan.store.claims import Claim
+from mavenscan.store import repositories
+from mavenscan.store.catalog import visits
+from mavenscan.store.catalog.components import Recorded
+from mavenscan.store.catalog.plans import Budget
+from mavenscan.store.catalog.visits import Findings, Rules
 from mavenscan.store.database import Transaction
-from mavenscan.store.plans import Budget
-from mavenscan.store.visits import Findings, Rules
+from mavenscan.store.queue import claims, frontier, steering
+from mavenscan.store.queue.claims import Claim
 from mavenscan.text import printable
+from mavenscan.visiting.visit import Visit
 
 
 class FrontierSpider(MavenSpider):

@@ -6,16 +6,18 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mavenscan.crawl import endings
-from mavenscan.crawl.faults import PageFailed
-from mavenscan.crawl.index_sync import IndexSync
 from mavenscan.errors import BadInput, FormatError, MavenscanError
+from mavenscan.fetch.faults import PageFailed
 from mavenscan.items import Component
 from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.index_properties import FOLDER
+from mavenscan.published_index.sync import IndexSync
 from mavenscan.spiders.base import MavenSpider
-from mavenscan.store import frontier, index_imports, lookup
+from mavenscan.store.catalog import index_imports
+from mavenscan.store.catalog.index_merge import Changes
 from mavenscan.store.database import Transaction
-from mavenscan.store.index_merge import Changes
+from mavenscan.store.queries import lookup
+from mavenscan.store.queue import frontier
 from mavenscan.times import iso
 
 

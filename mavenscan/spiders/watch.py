@@ -5,17 +5,19 @@ from contextlib import suppress
 
 from mavenscan.crawl.arguments import switch
 from mavenscan.crawl.endings import Stopped
-from mavenscan.crawl.faults import PageFailed, Unserved
-from mavenscan.crawl.index_sync import IndexSync
 from mavenscan.crawl.run import POLL
 from mavenscan.errors import MavenscanError
+from mavenscan.fetch.faults import PageFailed, Unserved
 from mavenscan.planning.lanes import RAISED, UNDER_ADDED, Lane, Order, Phase
 from mavenscan.planning.politeness import ROUTINE_SHARE
+from mavenscan.published_index.sync import IndexSync
 from mavenscan.spiders.frontier import FrontierSpider
-from mavenscan.store import frontier, gates, index_imports, repositories
-from mavenscan.store.claims import Claim
+from mavenscan.store import repositories
+from mavenscan.store.catalog import index_imports
 from mavenscan.store.database import Transaction
-from mavenscan.store.scope import Scope
+from mavenscan.store.queue import frontier, gates
+from mavenscan.store.queue.claims import Claim
+from mavenscan.store.queue.scope import Scope
 from mavenscan.times import DAY, HOUR, span
 
 

@@ -13,10 +13,13 @@ from mavenscan.maven.coordinates import ancestors
 from mavenscan.maven.repository import Repository
 from mavenscan.maven.target import Target
 from mavenscan.planning.lanes import UNDER_ADDED, Lane, Phase
-from mavenscan.store import backlog, frontier, index_imports, repositories, status, steering
+from mavenscan.store import repositories
+from mavenscan.store.catalog import index_imports
 from mavenscan.store.database import Database, Transaction
-from mavenscan.store.jobs import database_id
-from mavenscan.store.scope import Scope
+from mavenscan.store.queries import backlog, status
+from mavenscan.store.queue import frontier, steering
+from mavenscan.store.queue.jobs import database_id
+from mavenscan.store.queue.scope import Scope
 from mavenscan.temporal.contracts import (
     ADDED,
     SUBTREE,

@@ -17,7 +17,8 @@ from mavenscan.crawl.run import Run
 from mavenscan.planning.lanes import UNDER_ADDED
 from mavenscan.planning.politeness import ROUTINE_SHARE
 from mavenscan.spiders.frontier import FrontierSpider
-from mavenscan.store import backlog, gates
+from mavenscan.store.queries import backlog
+from mavenscan.store.queue import gates
 
 # A crawl stops within five seconds. One that has not after this many is stuck.
 STOP_SECONDS = 10

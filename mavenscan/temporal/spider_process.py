@@ -16,8 +16,8 @@ from mavenscan.config import Config
 from mavenscan.errors import BadInput, DatabaseUnavailable
 from mavenscan.maven.repository import Repository
 from mavenscan.planning.politeness import ROUTINE_SHARE
-from mavenscan.store import gates
 from mavenscan.store.database import Database
+from mavenscan.store.queue import gates
 from mavenscan.temporal.contracts import BAD_INPUT, FAULT, OUTAGE, Outcome
 from mavenscan.text import printable
 from mavenscan.times import DAY, HOUR, iso

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from mavenscan.planning.lanes import ADDED
-from mavenscan.store import frontier, gates, repositories
+from mavenscan.store import repositories
 from mavenscan.store.database import Transaction
-from mavenscan.store.scope import Scope
-from mavenscan.store.status import Status
+from mavenscan.store.queries.status import Status
+from mavenscan.store.queue import frontier, gates
+from mavenscan.store.queue.scope import Scope
 from mavenscan.times import MINUTE, iso
 from mavenscan.web.site import Site, is_covered, repository_in
 

@@ -6,9 +6,9 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
-from mavenscan.store import failures, releases, search
-from mavenscan.store.lookup import ComponentDetail
-from mavenscan.store.status import Status
+from mavenscan.store.queries import failures, releases, search
+from mavenscan.store.queries.lookup import ComponentDetail
+from mavenscan.store.queries.status import Status
 from mavenscan.times import parse_time
 from mavenscan.web.activity import Activity, activity
 from mavenscan.web.paging import Before, Limit, Offset, Page, page_of

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from mavenscan.store.releases import latest_releases
+from mavenscan.store.queries.releases import latest_releases
 from mavenscan.web.paging import Limit
 from mavenscan.web.rendering import render
 from mavenscan.web.site import TheSite, pattern_in, repository_in

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CollectorRegistry, Gauge
 from prometheus_client.exposition import choose_encoder
 
-from mavenscan.store.status import Status
+from mavenscan.store.queries.status import Status
 from mavenscan.times import parse_time
 from mavenscan.web.activity import Traffic, traffic
 from mavenscan.web.site import TheSite

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from mavenscan.errors import BadInput, MavenscanError
-from mavenscan.store import failures, releases
-from mavenscan.store.search import SORTS, Sort
+from mavenscan.store.queries import failures, releases
+from mavenscan.store.queries.search import SORTS, Sort
 from mavenscan.web import api
 from mavenscan.web.activity import activity, outcome
 from mavenscan.web.paging import Before, Offset

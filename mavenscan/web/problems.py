@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from mavenscan.errors import DatabaseError, MavenscanError
-from mavenscan.store.lookup import UnknownComponent
+from mavenscan.store.queries.lookup import UnknownComponent
 from mavenscan.text import printable
 from mavenscan.web.rendering import render
 

@@ -14,10 +14,12 @@ from mavenscan.errors import DatabaseError
 from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.pattern import Pattern
 from mavenscan.maven.repository import Repository
-from mavenscan.store import lookup, repositories, status, steering, workers
+from mavenscan.store import repositories
 from mavenscan.store.database import Transaction
-from mavenscan.store.scope import Scope
-from mavenscan.store.targets import Resolver
+from mavenscan.store.queries import lookup, status
+from mavenscan.store.queries.targets import Resolver
+from mavenscan.store.queue import steering, workers
+from mavenscan.store.queue.scope import Scope
 from mavenscan.text import printable
 from mavenscan.web.source import Source
 from mavenscan.web.tally import Tally

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from mavenscan.store import repositories
 from mavenscan.store.database import Transaction
-from mavenscan.store.scope import Scope
+from mavenscan.store.queue.scope import Scope
 from mavenscan.web.source import Source
 
 T = TypeVar("T")

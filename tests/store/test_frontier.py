@@ -10,11 +10,14 @@ from mavenscan.maven.repository import Repository
 from mavenscan.maven.target import Target
 from mavenscan.planning.lanes import LANES, Order
 from mavenscan.planning.politeness import Limits
-from mavenscan.store import claims, frontier, repositories, status, steering, visits
+from mavenscan.store import repositories
+from mavenscan.store.catalog import visits
+from mavenscan.store.catalog.plans import Budget
+from mavenscan.store.catalog.visits import Findings, Rules
 from mavenscan.store.database import Database
-from mavenscan.store.plans import Budget
-from mavenscan.store.scope import Scope
-from mavenscan.store.visits import Findings, Rules
+from mavenscan.store.queries import status
+from mavenscan.store.queue import claims, frontier, steering
+from mavenscan.store.queue.scope import Scope
 
 
 class Store:

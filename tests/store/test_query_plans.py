@@ -16,26 +16,14 @@ from mavenscan.maven.pattern import Pattern
 from mavenscan.maven.repository import Repository
 from mavenscan.maven.target import Target
 from mavenscan.planning.lanes import ADDED, LANES, Lane, Phase
-from mavenscan.store import (
-    backlog,
-    claims,
-    failures,
-    frontier,
-    lookup,
-    releases,
-    repositories,
-    schema,
-    search,
-    selection,
-    status,
-    steering,
-    visits,
-    workers,
-)
+from mavenscan.store import repositories, schema
+from mavenscan.store.catalog import visits
+from mavenscan.store.catalog.plans import Budget
+from mavenscan.store.catalog.visits import Findings, Rules
 from mavenscan.store.database import Database
-from mavenscan.store.plans import Budget
-from mavenscan.store.scope import Scope
-from mavenscan.store.visits import Findings, Rules
+from mavenscan.store.queries import backlog, failures, lookup, releases, search, selection, status
+from mavenscan.store.queue import claims, frontier, steering, workers
+from mavenscan.store.queue.scope import Scope
 from mavenscan.times import DAY, YEAR
 
 COMPONENTS = 5000

@@ -7,9 +7,11 @@ import pytest
 from mavenscan.maven.index_properties import Position
 from mavenscan.maven.repository import Repository
 from mavenscan.maven.target import Target
-from mavenscan.store import frontier, index_imports, repositories
+from mavenscan.store import repositories
+from mavenscan.store.catalog import index_imports
 from mavenscan.store.database import Database
-from mavenscan.store.scope import Scope
+from mavenscan.store.queue import frontier
+from mavenscan.store.queue.scope import Scope
 from mavenscan.times import DAY, HOUR
 from tests.support import needs
 

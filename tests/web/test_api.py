@@ -5,8 +5,8 @@ from lxml import etree
 from prometheus_client.parser import text_string_to_metric_families
 
 from mavenscan.planning.politeness import Limits
-from mavenscan.store import gates
 from mavenscan.store.database import Database
+from mavenscan.store.queue import gates
 from tests.web.sample import BROKEN, HTML_NAME, NEWS
 
 ATOM = {"a": "http://www.w3.org/2005/Atom"}

@@ -3,9 +3,10 @@ from lxml import html
 
 from mavenscan.maven.repository import Repository
 from mavenscan.maven.target import Target
-from mavenscan.store import repositories, steering
+from mavenscan.store import repositories
 from mavenscan.store.database import Database
-from mavenscan.store.lookup import VersionDetail
+from mavenscan.store.queries.lookup import VersionDetail
+from mavenscan.store.queue import steering
 from mavenscan.times import parse_time
 from mavenscan.web import charts
 

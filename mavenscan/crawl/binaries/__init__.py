@@ -1,1 +1,0 @@
-"""The parts of the binaries spider, which takes selected versions to files on disk."""

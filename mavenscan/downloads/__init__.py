@@ -1,0 +1,1 @@
+"""Downloads the files of selected versions into a folder."""

@@ -1,0 +1,1 @@
+"""Imports a repository's published index into the catalog."""

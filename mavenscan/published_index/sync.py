@@ -1,0 +1,219 @@
+"""Brings the catalog up to the published index: by increments if it can, else by the full file."""
+
+import gc
+import logging
+import re
+import shutil
+import tempfile
+import zlib
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from mavenscan.crawl.run import POLL, Run
+from mavenscan.errors import BadInput, FormatError, MavenscanError
+from mavenscan.fetch.dialects import Get, page_request, require_ok
+from mavenscan.fetch.faults import Missing
+from mavenscan.fetch.fetcher import Site, Witness
+from mavenscan.maven.index_properties import (
+    FOLDER,
+    FULL_FILE,
+    PROPERTIES,
+    Position,
+    Properties,
+    increment_file,
+)
+from mavenscan.middlewares.health import HealthMiddleware
+from mavenscan.published_index.download import Download
+from mavenscan.published_index.file_import import FileImport, Listener
+from mavenscan.store.catalog import index_imports
+from mavenscan.store.catalog.index_merge import Changes
+from mavenscan.store.queue.scope import Scope
+from mavenscan.times import DAY, iso, span
+
+logger = logging.getLogger(__name__)
+
+# Central's is rebuilt every week or two.
+STALE_AFTER = 21 * DAY
+
+
+def index_witnesses(run: Run) -> list[Witness]:
+    """A catalog that came from the index may have no other page that is known to be good."""
+    with run.database.read() as tx:
+        is_imported = index_imports.imported_parts(tx, Scope(run.scope.repository_id))
+    return [_witness(run)] if is_imported else []
+
+
+class IndexSync:
+    def __init__(
+        self, run: Run, site: Site, health: HealthMiddleware, listener: Listener | None = None
+    ) -> None:
+        self._run, self._site, self._health, self._listener = run, site, health, listener
+        self.changes = Changes()
+        self._warned_at = 0.0
+        with run.database.read() as tx:
+            file, name = run.database.location.file, index_imports.database_id(tx)
+        base = Path(f"{file}-index") if file else user_cache_path("mavenscan") / name
+        self._folder = base / str(run.scope.repository_id)
+
+    async def from_repository(self, scope: Scope, *, force: bool = False) -> None:
+        """Raises `PageFailed` for a file that cannot be had."""
+        async with self._turn():
+            properties = await self._properties()
+            state = await self._run.read(index_imports.state, scope)
+            if force or state.pending_is_full or state.applied is None:
+                await self._take(scope, FULL_FILE, properties.position)
+            elif problem := await self._take_increments(scope, properties, state.applied):
+                logger.warning("%s Falling back to the full file.", problem)
+                await self._take(scope, FULL_FILE, properties.position)
+            self._warn_if_stale(properties.position)
+
+    async def from_file(self, scope: Scope, file: Path) -> None:
+        """Only a full file that is newer than the last import may withdraw what it lacks."""
+        async with self._turn(), self._reading(scope, file) as reading:
+            applied = (await self._run.read(index_imports.state, scope)).applied
+            position = None
+            is_increment = re.search(r"index\.\d+\.gz$", file.name)
+            if file.name == FULL_FILE or (reading.decoder.has_descriptor and not is_increment):
+                published_at = reading.decoder.published_at or int(self._run.database.now())
+                position = _position_beside(file, published_at)
+            if position and applied and position.published_at < applied.published_at:
+                logger.warning("%s is older than the last import, and withdraws nothing.", file)
+                position = None
+            if position and applied and position == Position(applied.published_at):
+                position = applied
+            is_full = bool(position and applied)
+            self.changes += await reading.apply(position, self._listener, is_full=is_full)
+
+    def _warn_if_stale(self, position: Position) -> None:
+        now = self._run.database.now()
+        age = now - position.published_at
+        if age > STALE_AFTER and now - self._warned_at >= DAY:
+            self._warned_at = now
+            logger.warning(
+                "The published index is stale: it was last rebuilt %s ago, at %s. Checks still "
+                "find the releases of known components, but new components are not found.",
+                *(span(age), iso(position.published_at)),
+            )
+
+    async def _properties(self) -> Properties:
+        run, witness = self._run, _witness(self._run)
+        try:
+            read = partial(_read_properties, witness.url, self._site.get)
+            properties = await self._health.confirmed(read, witness.url)
+        except Missing as missing:
+            raise BadInput(
+                f"{run.repository.url} has no published index ({FOLDER}{PROPERTIES}: {missing}). "
+                "`mavenscan crawl deepscan` reads its directory listings instead."
+            ) from None
+        if all(each.url != witness.url for each in self._site.other_witnesses):
+            self._site.other_witnesses.append(witness)
+        return properties
+
+    async def _take_increments(
+        self, scope: Scope, properties: Properties, applied: Position
+    ) -> str | None:
+        """Returns why the increments do not suffice, if they don't."""
+        latest, numbers = properties.position, properties.increments_after(applied)
+        if numbers is None:
+            return "The chain of increments is broken: none leads on from the last import."
+        if not numbers and latest != applied and latest.published_at >= applied.published_at:
+            await self._run.write(index_imports.finish, scope, latest)
+        for number in numbers:
+            try:
+                await self._take(scope, increment_file(number), latest, number)
+            except Missing as missing:
+                return f"The chain of increments is broken: number {number} is gone ({missing})."
+        return None
+
+    async def _take(
+        self, scope: Scope, name: str, latest: Position, number: int | None = None
+    ) -> None:
+        # The full file is replaced under its name, so a download belongs to one state of the index.
+        file = self._folder / f"{zlib.crc32(repr(latest).encode()):08x}" / name
+        for earlier in set(self._folder.glob("*")) - {file.parent}:
+            shutil.rmtree(earlier, ignore_errors=True)
+        url = self._run.repository.url_of(FOLDER + name)
+        try:
+            await self._health.confirmed(Download(self._run, self._site.get, url, file).fetch, url)
+            async with self._reading(scope, file) as reading:
+                position = latest
+                if number not in (None, latest.increment):
+                    then = reading.decoder.published_at or latest.published_at
+                    position = replace(latest, increment=number, published_at=then)
+                self.changes += await reading.apply(
+                    position, self._listener, is_full=number is None
+                )
+        except FormatError as error:
+            file.unlink(missing_ok=True)
+            raise FormatError(f"{url} was not imported: {error}.") from None
+        file.unlink(missing_ok=True)
+
+    @asynccontextmanager
+    async def _reading(self, scope: Scope, file: Path) -> AsyncIterator[FileImport]:
+        # Not the system's temporary folder, which is often small or in memory.
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=self._folder) as scratch, _rare_collections():
+            reading = FileImport(self._run, scope, file, scratch)
+            await reading.read()
+            yield reading
+
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        run = self._run
+        take = partial(run.write, index_imports.take_turn, run.scope.repository_id, run.worker.id)
+        if not await take():
+            logger.info("Another crawl is importing this repository's index. Waiting for it.")
+            while not await take():
+                await run.sleep(POLL)
+        try:
+            yield
+        except OSError as error:
+            raise MavenscanError(f"The index cannot be read or kept on disk: {error}") from None
+        finally:
+            run.activity = None
+            self._remove_empty_folders()
+            if not run.ending and not run.is_interrupted:
+                await run.write(index_imports.end_turn, run.worker.id)
+
+    def _remove_empty_folders(self) -> None:
+        with suppress(OSError):
+            for folder in (*self._folder.glob("*"), self._folder, self._folder.parent):
+                folder.rmdir()
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Records hold no cycles, yet the collector would spend a tenth of the time looking at them."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+def _witness(run: Run) -> Witness:
+    url = run.repository.url_of(FOLDER + PROPERTIES)
+    return Witness(url, partial(_read_properties, url))
+
+
+async def _read_properties(url: str, get: Get) -> Properties:
+    response = require_ok(await get(page_request(url, download_maxsize=1 << 20)))
+    try:
+        return Properties.parse(response.body)
+    except FormatError as error:
+        raise Missing(str(error)) from None
+
+
+def _position_beside(file: Path, published_at: int) -> Position:
+    """The properties that were saved with a full file tell which increments follow it."""
+    with suppress(OSError, FormatError):
+        position = Properties.parse(file.with_name(PROPERTIES).read_bytes()).position
+        if position.published_at == published_at:
+            return position
+    return Position(published_at)

@@ -1,0 +1,1 @@
+"""Writes what visits, the published index and downloads have learnt."""

@@ -1,0 +1,1 @@
+"""Reads the database for commands, the dashboard and the Python API."""

@@ -1,0 +1,107 @@
+"""All that the catalog knows about one component."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from mavenscan.maven.coordinates import Coordinates
+from mavenscan.maven.repository import CENTRAL, Repository
+from mavenscan.maven.version import is_stable, sort_versions
+from mavenscan.store.database import AnyRow, Transaction
+from mavenscan.store.queries.next_visit import next_visit
+from mavenscan.store.queries.unknown import UnknownComponent, unknown
+from mavenscan.store.schema import components, frontier, repositories, versions
+from mavenscan.times import iso
+
+__all__ = ["ComponentDetail", "UnknownComponent", "VersionDetail", "component"]
+
+_c, _f, _v = components.c, frontier.c, versions.c
+_COMPONENT = (
+    select(components, repositories.c.url, repositories.c.pace)
+    .add_columns(_f.path, _f.due_at, _f.priority, _f.worker_id, _f.excluded)
+    .add_columns(_f.pin_seconds, _f.deadline, _f.attempts, _f.cause)
+    .join_from(components, frontier)
+    .join(repositories, repositories.c.id == _c.repository_id)
+)
+
+
+@dataclass(frozen=True, slots=True)
+class VersionDetail:
+    version: str
+    published_at: str | None
+    found_at: str
+    is_news: bool
+    stable: bool
+    packaging: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class ComponentDetail:
+    repository: str
+    group_id: str
+    artifact_id: str
+    # Of its directory.
+    url: str
+    name: str | None
+    description: str | None
+    packaging: str | None
+    highest: str | None
+    highest_stable: str | None
+    updated_at: str | None
+    checked_at: str | None
+    # None while it is excluded.
+    next_visit_at: str | None
+    next_visit_reason: str
+    # The other repositories that have a component of this name.
+    also_in: tuple[str, ...]
+    # Both lowest first: the versions that are present, and those that are no longer.
+    versions: tuple[VersionDetail, ...]
+    withdrawn: tuple[str, ...]
+
+
+def component(
+    tx: Transaction,
+    coordinates: Coordinates,
+    repository: Repository | None = None,
+    *,
+    prefer: Repository | None = None,
+    policy: str = "planner",
+) -> ComponentDetail:
+    """Look in `repository` alone, or else in all. `prefer` and `policy` are the settings'."""
+    named = (_c.group_id == coordinates.group_id, _c.artifact_id == coordinates.artifact_id)
+    rows = tx.execute(_COMPONENT.where(*named)).all() if str(coordinates).isprintable() else []
+    allowed = [row for row in rows if repository is None or row.url == repository.url]
+    if not allowed:
+        raise unknown(tx, coordinates, repository)
+
+    def rank(row: AnyRow) -> tuple[int, ...]:
+        preferred = row.url == (prefer.url if prefer else CENTRAL)
+        return preferred, row.version_count > 0, row.path == coordinates.path, -row.id
+
+    row = max(allowed, key=rank)
+    known = {v.version: v for v in tx.execute(select(versions).where(_v.component_id == row.id))}
+    present = sort_versions(name for name, version in known.items() if version.sources)
+    visit_at, reason = next_visit(row, policy, int(tx.now))
+    return ComponentDetail(
+        repository=row.url,
+        group_id=row.group_id,
+        artifact_id=row.artifact_id,
+        url=Repository(row.url).url_of(row.path),
+        name=row.name,
+        description=row.description,
+        packaging=row.packaging,
+        highest=row.highest,
+        highest_stable=row.highest_stable,
+        updated_at=iso(row.updated_at),
+        checked_at=iso(row.checked_at),
+        next_visit_at=iso(visit_at),
+        next_visit_reason=reason,
+        also_in=tuple(sorted({other.url for other in rows} - {row.url})),
+        versions=tuple(_version(known[name]) for name in present),
+        withdrawn=tuple(sort_versions(known.keys() - set(present))),
+    )
+
+
+def _version(row: AnyRow) -> VersionDetail:
+    dates = iso(row.published_at), iso(row.found_at)
+    return VersionDetail(row.version, *dates, row.is_news, is_stable(row.version), row.packaging)

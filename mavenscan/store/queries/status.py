@@ -1,0 +1,197 @@
+"""How things stand: totals, backlog, gates and workers. Nothing here counts the catalog."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+
+from mavenscan.maven.repository import Repository
+from mavenscan.planning.lanes import Phase
+from mavenscan.planning.politeness import REQUESTS_PER_CHECK, ROUTINE_SHARE, Limits
+from mavenscan.store import repositories
+from mavenscan.store.database import Transaction
+from mavenscan.store.queue import claims, gates, workers
+from mavenscan.store.queue.scope import Scope
+from mavenscan.store.queue.steering import PARKED
+from mavenscan.store.repositories import StoredRepository
+from mavenscan.store.schema import frontier
+from mavenscan.text import counted
+from mavenscan.times import DAY, iso
+
+_f = frontier.c
+# A due directory below the top is most often a component that nobody has read yet.
+_REQUESTS_PER_VISIT = {"toplevel": 1, "expand": 1, "deepscan": 2, "update": REQUESTS_PER_CHECK}
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """A repository's totals, and what is left of one scope in it."""
+
+    components: int
+    versions: int
+    backlog: dict[str, int]
+    failed: int
+
+    @property
+    def due(self) -> int:
+        return sum(self.backlog.values())
+
+    def brief(self) -> str:
+        found = f"{counted(self.components, 'component')}, {counted(self.versions, 'version')}"
+        return f"{found}, {self.due:,} due" + (f", {self.failed:,} failed" if self.failed else "")
+
+    def describe(self) -> str:
+        phases = ", ".join(
+            f"{count:,} for {phase}" for phase, count in self.backlog.items() if count
+        )
+        found = f"{counted(self.components, 'component')} and {counted(self.versions, 'version')}"
+        left = f"{self.due:,} due ({phases})" if self.due else "nothing due"
+        failed = f", {self.failed:,} failed (see `mavenscan failed`)" if self.failed else ""
+        return f"The catalog has {found}. Left: {left}{failed}."
+
+
+@dataclass(frozen=True, slots=True)
+class GateStatus:
+    host: str
+    requests_per_minute: float | None
+    requests_per_day: int | None
+    requests_today: int
+    paused_until: str | None
+    pause_reason: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class RepositoryStatus:
+    url: str
+    components: int
+    versions: int
+    due: int
+    failed: int
+    backlog: dict[str, int]
+    # How long the known backlog takes at the gate's limits; None without a cap.
+    backlog_seconds: int | None
+    # What the limits afford each component. Below 1, not all are checked every year.
+    affordable_checks_per_year: float | None
+    indexed_at: str | None
+    gate: GateStatus
+
+
+@dataclass(frozen=True, slots=True)
+class WorkerStatus:
+    spider: str
+    repository: str
+    path: str
+    hostname: str
+    pid: int
+    started_at: str
+    requests: int
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    time: str
+    components: int
+    versions: int
+    due: int
+    failed: int
+    backlog: dict[str, int]
+    repositories: list[RepositoryStatus]
+    workers: list[WorkerStatus]
+
+
+def progress(tx: Transaction, scope: Scope) -> Progress:
+    repository = repositories.get(tx, scope.repository_id)
+    due: Counter[int] = Counter()
+    counting = select(_f.phase, func.count()).group_by(_f.phase)
+    if claims.is_narrow(tx, scope):
+        waiting = [scope.rows(), _f.phase + 0 >= 0]
+    else:
+        waiting = [scope.rows(by_index=False), claims.IN_ANY_LANE]
+    for phase, count in tx.execute(counting.where(*waiting, claims.WAITING, _f.due_at <= tx.now)):
+        due[phase] = count
+    due.update(phase for _, phase in claims.held(tx, scope))
+    failed = tx.execute(select(func.count()).where(scope.rows(by_index=False), PARKED)).scalar_one()
+    backlog = {phase.name.lower(): due[phase] for phase in Phase}
+    return Progress(repository.components, repository.versions, backlog, failed)
+
+
+def known_pages(tx: Transaction, scope: Scope) -> dict[str, int]:
+    """How many rows each phase looks after, due or not. This one reads the whole frontier."""
+    counting = select(_f.phase, func.count()).group_by(_f.phase)
+    visitable = (scope.rows(by_index=False), claims.WAITING, _f.due_at.is_not(None))
+    known = Counter({row[0]: row[1] for row in tx.execute(counting.where(*visitable))})
+    known.update(phase for _, phase in claims.held(tx, scope))
+    return {phase.name.lower(): known[phase] for phase in Phase}
+
+
+def report(
+    tx: Transaction,
+    own_limits: Callable[[str], Limits],
+    only: Repository | None = None,
+    count: Callable[[Transaction, Scope], Progress] = progress,
+) -> Status:
+    """A gate's limits are those of its live workers, or without any, those of `own_limits`.
+
+    Counting a backlog takes time in proportion to it, so a frequent caller brings its own `count`.
+    """
+    known = {repository.id: repository for repository in repositories.known(tx, only)}
+    live = workers.live(tx)
+    manned = {worker.host for worker in live}
+    parts = [
+        _of_repository(
+            tx,
+            each,
+            count(tx, Scope(each.id)),
+            Limits() if each.address.host in manned else own_limits(each.address.host),
+        )
+        for each in known.values()
+    ]
+    return Status(
+        time=iso(tx.now),
+        components=sum(part.components for part in parts),
+        versions=sum(part.versions for part in parts),
+        due=sum(part.due for part in parts),
+        failed=sum(part.failed for part in parts),
+        backlog={name: sum(part.backlog[name] for part in parts) for name in _REQUESTS_PER_VISIT},
+        repositories=parts,
+        workers=[
+            WorkerStatus(w.spider, url, w.path, w.hostname, w.pid, iso(w.started_at), w.requests)
+            for w in live
+            if only is None or w.repository_id in known
+            for url in [repositories.get(tx, w.repository_id).url]
+        ],
+    )
+
+
+def _of_repository(
+    tx: Transaction, repository: StoredRepository, left: Progress, own: Limits
+) -> RepositoryStatus:
+    host = repository.address.host
+    stored, limits = gates.read(tx, host, own)
+    gate = stored.at(tx.now)
+    is_paused = gate.paused_until > tx.now
+    requests = sum(_REQUESTS_PER_VISIT[phase] * count for phase, count in left.backlog.items())
+    seconds = requests * limits.interval
+    if limits.per_day and requests > limits.per_day - gate.requests:
+        seconds = max(seconds, requests / (limits.per_day * ROUTINE_SHARE) * DAY)
+    checks = limits.affordable_checks(repository.components)
+    return RepositoryStatus(
+        url=repository.url,
+        components=repository.components,
+        versions=repository.versions,
+        due=left.due,
+        failed=left.failed,
+        backlog=left.backlog,
+        backlog_seconds=round(seconds) if limits.daily_capacity else None,
+        affordable_checks_per_year=round(checks, 2) if checks < float("inf") else None,
+        indexed_at=iso(repository.indexed_at),
+        gate=GateStatus(
+            host,
+            limits.per_minute,
+            limits.per_day,
+            gate.requests,
+            iso(gate.paused_until) if is_paused else None,
+            gate.reason if is_paused else None,
+        ),
+    )

@@ -1,0 +1,1 @@
+"""The work to do and who does it: the frontier, claims, gates, workers and jobs."""

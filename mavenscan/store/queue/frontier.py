@@ -1,0 +1,154 @@
+"""The frontier's rows: how they come to be, and what they know about pages."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from sqlalchemy import Executable, bindparam, select, text
+from sqlalchemy.dialects import postgresql, sqlite
+
+from mavenscan.errors import BadInput
+from mavenscan.maven.coordinates import ancestors, depth
+from mavenscan.maven.target import Target, past_limits
+from mavenscan.planning import Plan
+from mavenscan.planning.lanes import AT_ONCE, LANES, RAISED, Phase, inherited
+from mavenscan.store.database import AnyRow, Transaction
+from mavenscan.store.queue.claims import WAITING
+from mavenscan.store.queue.scope import Scope
+from mavenscan.store.schema import exclusions, frontier
+from mavenscan.times import YEAR
+
+_f = frontier.c
+_AT = select(frontier).where(_f.repository_id == bindparam("repo"), _f.path == bindparam("at"))
+_UPDATE = frontier.update().where(_f.id == bindparam("row_id"))
+# A row that was raised, or is failing, keeps its place until its own visit.
+_REPLAN = _UPDATE.where(_f.priority < RAISED, _f.attempts == 0, _f.due_at > AT_ONCE)
+
+
+def find(tx: Transaction, repository_id: int, path: str) -> AnyRow | None:
+    return tx.execute(_AT, {"repo": repository_id, "at": path}).first()
+
+
+def ensure(tx: Transaction, repository_id: int, target: Target) -> AnyRow:
+    """The row for what a user named. A new one is due at once."""
+    check_not_excluded(tx, Scope(repository_id, target.path))
+    phase = Phase.UPDATE if target.is_component else Phase.of_directory(depth(target.path))
+    values = {"phase": phase.value, "due_at": AT_ONCE, "found_at": int(tx.now)}
+    tx.execute(
+        _insert(tx.is_postgresql), {"repository_id": repository_id, "path": target.path, **values}
+    )
+    row = find(tx, repository_id, target.path)
+    assert row is not None
+    if target.is_component and row.visited_at is None:
+        update(tx, row.id, phase=phase.value)
+    return row
+
+
+def is_empty(tx: Transaction, scope: Scope) -> bool:
+    return tx.execute(select(_f.id).where(scope.rows()).limit(1)).first() is None
+
+
+def check_not_excluded(tx: Transaction, scope: Scope) -> None:
+    above = exclusions.c.path.in_([*ancestors(scope.path), scope.path])
+    query = select(exclusions.c.path).where(
+        exclusions.c.repository_id == scope.repository_id, above
+    )
+    if (path := tx.execute(query).scalar()) is not None:
+        raise BadInput(f"{path} is excluded. `mavenscan exclude --remove {path}` takes it back in.")
+
+
+def reveal(tx: Transaction, parent: AnyRow, children: Mapping[str, int | None]) -> int:
+    """Add the subdirectories that a listing showed. Returns how many were unknown."""
+    shared = {
+        "repository_id": parent.repository_id,
+        "phase": Phase.of_directory(depth(parent.path) + 1).value,
+        "priority": inherited(parent.priority),
+        "due_at": AT_ONCE,
+        "found_at": int(tx.now),
+        "fresh": parent.fresh or parent.listed_at is not None,
+        # The subtree may have been excluded while its listing was on the way.
+        "excluded": parent.excluded,
+    }
+    rows = [
+        {**shared, "path": path, "entry_date": date}
+        for name, date in children.items()
+        if not past_limits(path := f"{parent.path}{name}/")
+    ]
+    return tx.execute(_insert(tx.is_postgresql), rows).rowcount if rows else 0
+
+
+def update(tx: Transaction, row_id: int, **values: Any) -> None:
+    tx.execute(_UPDATE, {"row_id": row_id, **values})
+
+
+def next_check(plan: Plan, deadline: int | None, pin_seconds: int | None) -> int:
+    """When a component is due: as planned, unless a deadline or a pin comes first."""
+    pinned = plan.checked_at + pin_seconds if pin_seconds else None
+    return min(time for time in (plan.next_visit_at, deadline, pinned) if time is not None)
+
+
+def replan(tx: Transaction, row: AnyRow, plan: Plan) -> None:
+    """Follow a plan that changed without a visit. `row` has an id, a deadline and a pin."""
+    replan_all(tx, [(row, plan)])
+
+
+def replan_all(tx: Transaction, changes: list[tuple[AnyRow, Plan]]) -> None:
+    values = [
+        {
+            "row_id": row.id,
+            "priority": plan.urgency,
+            "due_at": next_check(plan, row.deadline, row.pin_seconds),
+        }
+        for row, plan in changes
+    ]
+    tx.execute(_REPLAN, values)
+
+
+def forget(tx: Transaction, row_id: int) -> None:
+    """Remove a start path that turned out not to exist."""
+    tx.execute(frontier.delete().where(_f.id == row_id, ~_f.is_component))
+
+
+def forget_unless_fruitful(tx: Transaction, repository_id: int) -> bool:
+    """Remove all rows of a repository, and say so, unless one of them is a component."""
+    rows = Scope(repository_id).rows()
+    if tx.execute(select(_f.id).where(rows, _f.is_component).limit(1)).first():
+        return False
+    tx.execute(frontier.delete().where(rows))
+    return True
+
+
+def mend_due_times(tx: Transaction, repository_id: int, longest_wait: float) -> None:
+    """Bring back the rows that were planned while the clock stood far in the future."""
+    too_far = _f.due_at > tx.now + longest_wait + YEAR
+    for phase, priority in LANES:
+        lane = (_f.repository_id == repository_id, _f.phase == phase.value, _f.priority == priority)
+        tx.execute(frontier.update().where(*lane, WAITING, too_far).values(due_at=tx.now))
+
+
+def repeated_ancestor(tx: Transaction, repository_id: int, path: str, digest: bytes) -> str | None:
+    """The directory above `path` whose listing had the same digest, if there is one."""
+    above = (_f.repository_id == repository_id, _f.path.in_(ancestors(path)))
+    return tx.execute(select(_f.path).where(*above, _f.listing_digest == digest)).scalar()
+
+
+def listed_on_the_way(tx: Transaction, repository_id: int, path: str) -> list[str]:
+    """The directories from the root down to `path` whose listings were there when last read."""
+    on_the_way = (_f.repository_id == repository_id, _f.path.in_([*ancestors(path), path]))
+    return sorted(tx.execute(select(_f.path).where(*on_the_way, _f.listed_at > 0)).scalars())
+
+
+def good_metadata(tx: Transaction, repository_id: int) -> list[str]:
+    """Two components whose metadata was last seen well, too far apart to vanish together."""
+    # Spelled as the partial index is, or SQLite would not use it.
+    query = select(_f.path).where(_f.repository_id == repository_id, text("has_metadata"))
+    ends = (tx.execute(query.order_by(way).limit(1)).scalar() for way in (_f.path, _f.path.desc()))
+    return list(dict.fromkeys(path for path in ends if path))
+
+
+@cache
+def _insert(is_postgresql: bool) -> Executable:
+    insert = postgresql.insert(frontier) if is_postgresql else sqlite.insert(frontier)
+    # Any other conflict, as after rows were loaded past the id sequence, must not lose a page.
+    insert = insert.on_conflict_do_nothing(index_elements=[_f.repository_id, _f.path])
+    return insert.inline().execution_options(preserve_rowcount=True)

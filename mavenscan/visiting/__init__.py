@@ -1,0 +1,1 @@
+"""Visits to the frontier's rows: claiming one, reading its pages and committing the result."""
