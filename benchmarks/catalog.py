@@ -117,19 +117,21 @@ class Filler:
         tx, found_at = self.tx, self.now - 30 * DAY
         times = dict.fromkeys(("found_at", "visited_at", "listed_at"), found_at)
         shared = {"repository_id": self.id, "relist_at": self.now + 150 * DAY, **times}
-        bulk.insert(tx, schema.frontier, _DIRECTORY, self.directories, **shared)
+        bulk.insert(tx, schema.queue.frontier, _DIRECTORY, self.directories, **shared)
         shared |= {"phase": Phase.UPDATE.value, "is_component": True, "has_metadata": True}
-        bulk.insert(tx, schema.frontier, _ROW, self.rows, **shared)
-        bulk.insert(tx, schema.components, _COMPONENT, self.components, repository_id=self.id)
+        bulk.insert(tx, schema.queue.frontier, _ROW, self.rows, **shared)
+        bulk.insert(
+            tx, schema.catalog.components, _COMPONENT, self.components, repository_id=self.id
+        )
         seen = {"sources": 7, "dated_by_listing": True}
-        bulk.insert(tx, schema.versions, _VERSION, self.versions, found_at=found_at, **seen)
+        bulk.insert(tx, schema.catalog.versions, _VERSION, self.versions, found_at=found_at, **seen)
         repositories.add_to_totals(tx, self.id, len(self.components), len(self.versions))
         self.directories, self.rows, self.components, self.versions = [], [], [], []
 
     def write_news(self):
         rows = [(next(self.version_ids), c, v, at, "jar", at) for at, c, v in sorted(self.news)]
         shared = {"sources": 3, "dated_by_listing": True, "is_news": True}
-        bulk.insert(self.tx, schema.versions, f"{_VERSION} found_at", rows, **shared)
+        bulk.insert(self.tx, schema.catalog.versions, f"{_VERSION} found_at", rows, **shared)
         repositories.add_to_totals(self.tx, self.id, versions=len(rows))
 
 
@@ -190,7 +192,7 @@ def catalogs(options):
 def _fill_once(database, size):
     with database.read() as tx:
         is_empty = not repositories.known(tx)
-        named = schema.components.select().filter_by(group_id=KNOWN.partition(":")[0])
+        named = schema.catalog.components.select().filter_by(group_id=KNOWN.partition(":")[0])
         if not is_empty and not tx.execute(named).first():
             sys.exit(f"{database.location} holds another catalog. The benchmarks would change it.")
     if is_empty:
@@ -228,7 +230,7 @@ def report_with_files(file):
             connection.exec_driver_sql(f"""
                 INSERT INTO files (version_id, classifier, extension, size, sha1, in_index, shelf)
                 SELECT id, column1, 'jar', abs(random()) % 900000, randomblob(20), true,
-                    id / {schema.SHELF}
+                    id / {schema.catalog.SHELF}
                 FROM versions NOT INDEXED CROSS JOIN (VALUES (''), ('javadoc'), ('sources'))
                 WHERE id % 10 OR column1 != 'javadoc'""")
         report(copy)

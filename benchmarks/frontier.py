@@ -37,10 +37,12 @@ WORKER = 1
 
 # A commit's cost follows the component's versions and siblings. Only the large catalog has large
 # groups, so ALIKE shows the effect of the catalog's size alone.
-_c = schema.components.c
+_c = schema.catalog.components.c
 _GROUPS = select(_c.group_id).group_by(_c.group_id).having(func.count().between(5, 13))
 ANY_GROUP = (
-    select(schema.frontier.c.path).join(schema.components).where(_c.version_count.between(15, 40))
+    select(schema.queue.frontier.c.path)
+    .join(schema.catalog.components)
+    .where(_c.version_count.between(15, 40))
 )
 ALIKE = ANY_GROUP.where(_c.group_id.in_(_GROUPS))
 

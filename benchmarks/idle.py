@@ -43,7 +43,7 @@ def spend_allowance(database, server):
     with database.write() as tx:
         gates.ensure(tx, host)
         spent = {"day": int(tx.now // DAY), "requests": LIMITS.per_day}
-        tx.execute(schema.gates.update().filter_by(host=host).values(spent))
+        tx.execute(schema.hosts.gates.update().filter_by(host=host).values(spent))
 
 
 def share_of_a_core(place, server, seconds):

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from mavenscan.crawl.run import Run
 from mavenscan.downloads.destination import Destination
 from mavenscan.downloads.download import Download, Downloader, NotPublished
+from mavenscan.downloads.memory import DeltaFetch
 from mavenscan.downloads.options import Kind
 from mavenscan.downloads.parcel import POM, Parcel, besides_pom
 from mavenscan.downloads.tally import Tally, describe
@@ -16,7 +17,6 @@ from mavenscan.fetch.faults import PageFailed
 from mavenscan.items import Binary, Status
 from mavenscan.maven.files import Pom
 from mavenscan.maven.listing import is_name
-from mavenscan.middlewares.deltafetch import DeltaFetch
 from mavenscan.store.catalog import downloads
 from mavenscan.store.database import Transaction
 

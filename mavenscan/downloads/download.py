@@ -10,17 +10,16 @@ from pathlib import Path
 
 from scrapy.http import Response
 
-from mavenscan.crawl.run import Run
 from mavenscan.downloads.destination import Destination, Partial
 from mavenscan.errors import FormatError
 from mavenscan.fetch.dialects import Get, page_request, require_ok
 from mavenscan.fetch.faults import Missing, PageFailed
-from mavenscan.fetch.fetcher import Site, Witness
+from mavenscan.fetch.fetcher import Fetcher
 from mavenscan.fetch.handler import SINK, describe
+from mavenscan.fetch.health import Witness
 from mavenscan.maven.coordinates import METADATA
 from mavenscan.maven.files import ZIP_FORMATS, Pom, parse_checksum, parse_pom
 from mavenscan.maven.metadata import Metadata, claims_to_be_metadata, parse_metadata
-from mavenscan.middlewares.health import HealthMiddleware
 from mavenscan.published_index.sync import index_witnesses
 
 # The parser needs only a POM's start, and few real ones are longer than this.
@@ -43,13 +42,12 @@ class Download:
 
 
 class Downloader:
-    def __init__(
-        self, run: Run, site: Site, health: HealthMiddleware, destination: Destination
-    ) -> None:
-        self._run, self._site, self._health = run, site, health
+    def __init__(self, fetcher: Fetcher, destination: Destination) -> None:
+        run = fetcher.run
+        self._run, self._fetcher = run, fetcher
         self._destination = destination
         self._index_witnesses = index_witnesses(run)
-        site.other_witnesses[:] = self._index_witnesses
+        fetcher.other_witnesses[:] = self._index_witnesses
 
     async def download(self, url: str, extension: str, place: Path) -> Download:
         """Raises `PageFailed`, and then leaves nothing behind. A passing fault gets a retry."""
@@ -66,13 +64,13 @@ class Downloader:
         url = self._run.repository.url_of(directory + METADATA)
 
         async def read() -> Metadata:
-            body = _published(await self._site.get(page_request(url))).body
+            body = _published(await self._fetcher.get(page_request(url))).body
             if not claims_to_be_metadata(body):
                 raise Missing("some other page in its place")
             return parse_metadata(body)
 
         try:
-            return await self._health.confirmed(read, url)
+            return await self._fetcher.confirmed(read, url)
         except NotPublished:
             return Metadata()
         except (PageFailed, FormatError) as fault:
@@ -84,12 +82,12 @@ class Downloader:
         async def ask(get: Get) -> None:
             _pom(require_ok(await get(page_request(pom_url))).body)
 
-        self._site.other_witnesses[:] = [Witness(pom_url, ask), *self._index_witnesses]
+        self._fetcher.other_witnesses[:] = [Witness(pom_url, ask), *self._index_witnesses]
 
     async def _download(self, url: str, extension: str, place: Path) -> Download:
         with self._destination.partial() as file:
             fetch = partial(self._fetch, url, extension, file)
-            response, pom = await self._health.confirmed(fetch, url)
+            response, pom = await self._fetcher.confirmed(fetch, url)
             if pom:
                 self.trust(url)
             is_verified = await self._verify(url, file, _sent_checksum(response))
@@ -102,7 +100,7 @@ class Downloader:
         request = page_request(url, **{SINK: file})
         # The checksum is that of the file as it is stored.
         request.headers["Accept-Encoding"] = "identity"
-        response = _published(await self._site.get(request))
+        response = _published(await self._fetcher.get(request))
         if extension == "pom":
             return response, _pom(file.head(POM_BYTES))
         if extension != "html" and _is_page(file.head(1024)):
@@ -115,7 +113,7 @@ class Downloader:
             return True
         try:
             read = partial(self._checksum, url, file)
-            algorithm, published = await self._health.confirmed(read, f"{url}.sha1")
+            algorithm, published = await self._fetcher.confirmed(read, f"{url}.sha1")
         except NotPublished:
             if sent is None:
                 return False
@@ -130,7 +128,7 @@ class Downloader:
             with suppress(NotPublished):
                 # Ahead of other files, so that a stop wastes as few downloads as it can.
                 request = page_request(f"{url}.{algorithm}", download_maxsize=2**20)
-                body = _published(await self._site.get(request, priority=1)).body
+                body = _published(await self._fetcher.get(request, priority=1)).body
                 if digest := parse_checksum(body, len(file.digest(algorithm))):
                     return algorithm, digest
                 if body.strip():

@@ -2,14 +2,13 @@
 
 from collections.abc import AsyncIterator
 
-from mavenscan.crawl.run import POLL, Run
+from mavenscan.crawl.run import POLL
 from mavenscan.fetch.faults import NoListings, PageFailed
-from mavenscan.fetch.fetcher import Site
+from mavenscan.fetch.fetcher import Fetcher
 from mavenscan.items import Binary
 from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.pattern import Pattern
 from mavenscan.maven.target import Target
-from mavenscan.middlewares.health import HealthMiddleware
 from mavenscan.store.catalog import named, visits
 from mavenscan.store.catalog.plans import Budget
 from mavenscan.store.catalog.visits import Rules
@@ -19,8 +18,9 @@ from mavenscan.visiting.visit import Visit
 
 
 class Lookup:
-    def __init__(self, run: Run, site: Site, health: HealthMiddleware) -> None:
-        self._run, self._site, self._health = run, site, health
+    def __init__(self, fetcher: Fetcher) -> None:
+        run = fetcher.run
+        self._run, self._fetcher = run, fetcher
         config = run.config
         budget = Budget(config.policy, config.checks_per_year, run.limits)
         self._rules = Rules(budget, config.cadences, config.retry_seconds)
@@ -55,7 +55,7 @@ class Lookup:
         wanted = (run.scope.repository_id, target, run.worker.id)
         while not (claim := await run.write(named.claim, *wanted)):
             await run.sleep(POLL)
-        visit = Visit(run, self._site, self._health, claim)
+        visit = Visit(self._fetcher, claim)
         try:
             await visit.read(always_list=False)
         except NoListings as closed:

@@ -1,14 +1,15 @@
-"""Reads one repository's listings and metadata."""
+"""The one way in which a crawl asks its repository for anything."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 from urllib.parse import unquote
 
 from scrapy import Request
-from scrapy.exceptions import IgnoreRequest
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http import Response
 
 from mavenscan.crawl.endings import Ending, Stopped
@@ -16,7 +17,9 @@ from mavenscan.crawl.run import Run
 from mavenscan.fetch import dialects
 from mavenscan.fetch.dialects import Get, page_request, require_ok
 from mavenscan.fetch.faults import Missing, NoListings, PageFailed, Unserved
+from mavenscan.fetch.gatekeeper import Gatekeeper
 from mavenscan.fetch.handler import SINK
+from mavenscan.fetch.health import Health, Witness
 from mavenscan.maven.coordinates import METADATA
 from mavenscan.maven.listing import Listing
 from mavenscan.maven.metadata import claims_to_be_metadata
@@ -26,25 +29,21 @@ from mavenscan.store.queue import frontier
 
 logger = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
 # The largest real one is about 100 KB.
 MAX_METADATA_BYTES = 8 * 1024 * 1024
 # In place of a dialect, for a server that has files but no listings.
 UNLISTED = "none"
 
 
-@dataclass(frozen=True, slots=True)
-class Witness:
-    """A page whose answer tells whether the host is well. `ask` raises `Missing` if it is not."""
+class Fetcher:
+    """Sends requests through the gate and the health checks, and reads listings and metadata."""
 
-    url: str
-    ask: Callable[[Get], Awaitable[object]]
-    # It has been right before, so that a wrong answer now means something.
-    known_good: bool = True
-
-
-class Site:
     def __init__(self, run: Run) -> None:
-        self._run = run
+        self.run = run
+        self.gatekeeper = Gatekeeper(run)
+        self.health = Health(run, self, self.gatekeeper)
         self._candidates = dialects.candidates(run.repository, run.database.now)
         with run.database.read() as tx:
             name = repositories.get(tx, run.scope.repository_id).dialect
@@ -60,6 +59,18 @@ class Site:
         # Pages that a spider knows to be there, for a catalog that was not found by a walk.
         self.other_witnesses: list[Witness] = []
 
+    @classmethod
+    def of(cls, crawler: Crawler) -> "Fetcher":
+        """The spider's fetcher. For a spider without one, this turns off the calling component."""
+        fetcher = getattr(crawler.spider, "fetcher", None)
+        if not isinstance(fetcher, cls):
+            raise NotConfigured
+        return fetcher
+
+    async def confirmed(self, read: Callable[[], Awaitable[T]], url: str) -> T:
+        """Call `read`. If it finds the page missing, check that the host is not blocking us."""
+        return await self.health.confirmed(read, url)
+
     @property
     def has_been_listed(self) -> bool:
         return self._dialect is not None
@@ -71,26 +82,26 @@ class Site:
 
     async def mark_unlisted(self) -> None:
         self._is_unlisted = True
-        await self._run.write(repositories.update, self._run.scope.repository_id, dialect=UNLISTED)
+        await self.run.write(repositories.update, self.run.scope.repository_id, dialect=UNLISTED)
 
     @property
     def listings_closed(self) -> Ending | None:
         """Why no listing can be had at present, if that is so."""
-        if self._closed and self._run.database.now() >= (self._closed.resume_at or 0):
+        if self._closed and self.run.database.now() >= (self._closed.resume_at or 0):
             self._closed = None
         return self._closed
 
     def close_listings(self, ending: Ending) -> None:
-        if self._closed is None and self._run.endless:
+        if self._closed is None and self.run.endless:
             logger.warning("%s Going on without listings meanwhile.", ending.message)
         self._closed = ending
 
     async def get(self, request: Request, priority: int = 0) -> Response:
         """Download through the middlewares. Raises one of `faults`, or `Stopped`."""
-        self._run.check()
+        self.run.check()
         request.priority = priority
         try:
-            return await self._run.crawler.engine.download_async(request)
+            return await self.run.crawler.engine.download_async(request)
         except NoListings as closed:
             self.close_listings(closed.ending)
             raise
@@ -122,7 +133,7 @@ class Site:
 
     async def witnesses(self, suspect: str, *, for_listing: bool) -> list[Witness]:
         """What to ask when the page at a URL has gone wrong. The best comes first."""
-        run, dialect = self._run, self._dialect or self._candidates[0]
+        run, dialect = self.run, self._dialect or self._candidates[0]
         repository_id, url_of = run.scope.repository_id, run.repository.url_of
         is_inside = suspect.startswith(run.repository.url)
         path = unquote(suspect.removeprefix(run.repository.url)) if is_inside else run.scope.path
@@ -157,15 +168,15 @@ class Site:
             except Unserved as fault:
                 faults.append(fault)
             else:
-                await self._run.write(
-                    repositories.update, self._run.scope.repository_id, dialect=dialect.name
+                await self.run.write(
+                    repositories.update, self.run.scope.repository_id, dialect=dialect.name
                 )
                 self._dialect = dialect
                 return listing
         raise faults[0]
 
     async def _metadata(self, path: str, validators: Validators, get: Get) -> Response:
-        url = self._run.repository.url_of(path + METADATA)
+        url = self.run.repository.url_of(path + METADATA)
         request = page_request(url, download_maxsize=MAX_METADATA_BYTES)
         if validators.etag:
             request.headers["If-None-Match"] = validators.etag

@@ -67,7 +67,8 @@ class GatedDownloadHandler(BaseDownloadHandler):
         super().__init__(crawler)
         # `scrapy shell` has neither: its requests are a person's, one at a time.
         self._run: Run | None = getattr(crawler.spider, "run", None)
-        self._gatekeeper: Gatekeeper | None = getattr(crawler.spider, "gatekeeper", None)
+        fetcher = getattr(crawler.spider, "fetcher", None)
+        self._gatekeeper: Gatekeeper | None = fetcher and fetcher.gatekeeper
         self._max_size = crawler.settings.getint("DOWNLOAD_MAXSIZE")
         self._timeout = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
         self._verify = crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")

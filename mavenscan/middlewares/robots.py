@@ -15,8 +15,8 @@ from mavenscan.crawl.run import Run
 from mavenscan.fetch.dialects import page_request
 from mavenscan.fetch.faults import Disallowed, NoListings, PageFailed
 from mavenscan.fetch.handler import CRAWL_DELAY, LISTING, describe
+from mavenscan.fetch.health import ROBOTS, WITNESS_PRIORITY
 from mavenscan.maven.repository import encode
-from mavenscan.middlewares.health import ROBOTS, WITNESS_PRIORITY
 from mavenscan.planning.retry import QUICK_RETRIES
 from mavenscan.store.queue import gates
 

@@ -43,6 +43,14 @@ class Limits:
         by_rate = DAY / self.interval if self.interval else None
         return min(filter(None, (by_rate, self.per_day)), default=None)
 
+    @property
+    def routine_per_day(self) -> float | None:
+        """The part of the daily allowance that routine work may use."""
+        return self.per_day and self.per_day * ROUTINE_SHARE
+
+    def allows_routine(self, spent_today: float) -> bool:
+        return not self.routine_per_day or spent_today < self.routine_per_day
+
     def affordable_checks(self, components: int) -> float:
         """How often a year each component can be checked."""
         if self.daily_capacity is None or not components:

@@ -18,7 +18,8 @@ from mavenscan.crawl.run import POLL, Run
 from mavenscan.errors import BadInput, FormatError, MavenscanError
 from mavenscan.fetch.dialects import Get, page_request, require_ok
 from mavenscan.fetch.faults import Missing
-from mavenscan.fetch.fetcher import Site, Witness
+from mavenscan.fetch.fetcher import Fetcher
+from mavenscan.fetch.health import Witness
 from mavenscan.maven.index_properties import (
     FOLDER,
     FULL_FILE,
@@ -27,7 +28,6 @@ from mavenscan.maven.index_properties import (
     Properties,
     increment_file,
 )
-from mavenscan.middlewares.health import HealthMiddleware
 from mavenscan.published_index.download import Download
 from mavenscan.published_index.file_import import FileImport, Listener
 from mavenscan.store.catalog import index_imports
@@ -49,10 +49,9 @@ def index_witnesses(run: Run) -> list[Witness]:
 
 
 class IndexSync:
-    def __init__(
-        self, run: Run, site: Site, health: HealthMiddleware, listener: Listener | None = None
-    ) -> None:
-        self._run, self._site, self._health, self._listener = run, site, health, listener
+    def __init__(self, fetcher: Fetcher, listener: Listener | None = None) -> None:
+        run = fetcher.run
+        self._run, self._fetcher, self._listener = run, fetcher, listener
         self.changes = Changes()
         self._warned_at = 0.0
         with run.database.read() as tx:
@@ -103,15 +102,15 @@ class IndexSync:
     async def _properties(self) -> Properties:
         run, witness = self._run, _witness(self._run)
         try:
-            read = partial(_read_properties, witness.url, self._site.get)
-            properties = await self._health.confirmed(read, witness.url)
+            read = partial(_read_properties, witness.url, self._fetcher.get)
+            properties = await self._fetcher.confirmed(read, witness.url)
         except Missing as missing:
             raise BadInput(
                 f"{run.repository.url} has no published index ({FOLDER}{PROPERTIES}: {missing}). "
                 "`mavenscan crawl deepscan` reads its directory listings instead."
             ) from None
-        if all(each.url != witness.url for each in self._site.other_witnesses):
-            self._site.other_witnesses.append(witness)
+        if all(each.url != witness.url for each in self._fetcher.other_witnesses):
+            self._fetcher.other_witnesses.append(witness)
         return properties
 
     async def _take_increments(
@@ -139,7 +138,9 @@ class IndexSync:
             shutil.rmtree(earlier, ignore_errors=True)
         url = self._run.repository.url_of(FOLDER + name)
         try:
-            await self._health.confirmed(Download(self._run, self._site.get, url, file).fetch, url)
+            await self._fetcher.confirmed(
+                Download(self._run, self._fetcher.get, url, file).fetch, url
+            )
             async with self._reading(scope, file) as reading:
                 position = latest
                 if number not in (None, latest.increment):

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, closing, suppress
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, ClassVar, Self
 
 from scrapy import Spider
@@ -15,10 +15,8 @@ from mavenscan.crawl.arguments import Arguments
 from mavenscan.crawl.jobdir import JobDir
 from mavenscan.crawl.run import LOCK_WAIT, Run
 from mavenscan.errors import BadInput, DatabaseError
-from mavenscan.fetch.fetcher import Site
-from mavenscan.fetch.gatekeeper import Gatekeeper
+from mavenscan.fetch.fetcher import Fetcher
 from mavenscan.fetch.handler import tls_context
-from mavenscan.middlewares.health import HealthMiddleware
 from mavenscan.store.database import Database, Transaction
 from mavenscan.store.queries import status
 from mavenscan.text import counted
@@ -30,8 +28,7 @@ class MavenSpider(Spider):
     endless: ClassVar[bool] = False
 
     run: Run
-    site: Site
-    gatekeeper: Gatekeeper
+    fetcher: Fetcher
     jobdir: JobDir | None = None
     # How the crawl ended, once it has.
     last_lines: list[str] | None = None
@@ -82,8 +79,7 @@ class MavenSpider(Spider):
         config.check_caps(arguments.repository.host)
         self.run = Run(self.crawler, config, database, arguments, endless=self.endless)
         resources.callback(self.run.leave)
-        self.site = Site(self.run)
-        self.gatekeeper = Gatekeeper(self.run)
+        self.fetcher = Fetcher(self.run)
 
     def _close_job(self, jobdir: JobDir, database: Database) -> None:
         # Without last lines, the spider never got as far as crawling.
@@ -93,15 +89,6 @@ class MavenSpider(Spider):
                 jobdir.mark_finished(tx)
             elif ending is None or ending.exit_code == BadInput.exit_code:
                 jobdir.mark_refused(tx)
-
-    @cached_property
-    def health(self) -> HealthMiddleware:
-        middleware = self.crawler.get_downloader_middleware(HealthMiddleware)
-        if middleware is None:
-            raise BadInput(
-                "HealthMiddleware cannot be turned off: it tells a block from a removal."
-            )
-        return middleware
 
     async def start(self) -> AsyncIterator[Any]:
         """Nothing is yielded: `work` awaits its downloads and its items, and so reads in order."""

@@ -12,12 +12,12 @@ from mavenscan.downloads.courier import Courier, remembered_pom
 from mavenscan.downloads.destination import Destination, Full
 from mavenscan.downloads.download import Downloader
 from mavenscan.downloads.lookup import Lookup
+from mavenscan.downloads.memory import DeltaFetch, MemoryFolder
 from mavenscan.downloads.options import OPTIONS, Options
 from mavenscan.downloads.parcel import POM, Parcel, besides_pom
 from mavenscan.downloads.selected import Selected
 from mavenscan.downloads.tally import Estimate, Tally
 from mavenscan.errors import BadInput, MavenscanError
-from mavenscan.middlewares.deltafetch import DeltaFetch, MemoryFolder
 from mavenscan.spiders.base import MavenSpider
 from mavenscan.store.catalog import downloads
 from mavenscan.store.database import Transaction
@@ -26,7 +26,7 @@ from mavenscan.store.queue import gates
 from mavenscan.text import in_units
 
 _MIDDLEWARES = {
-    "mavenscan.middlewares.deltafetch.DeltaFetch": 100,
+    "mavenscan.downloads.memory.DeltaFetch": 100,
     "scrapy_deltafetch.DeltaFetch": None,
 }
 # For settings that are derived from the user's own, which Scrapy would put back.
@@ -81,10 +81,10 @@ class BinariesSpider(MavenSpider):
         run, tally = self.run, self._tally
         memory = self.crawler.get_spider_middleware(DeltaFetch)
         assert memory is not None
-        downloader = Downloader(run, self.site, self.health, self._destination)
+        downloader = Downloader(self.fetcher, self._destination)
         classifiers = self._options.classifiers
         courier = Courier(run, downloader, self._destination, memory, self.emit, classifiers, tally)
-        async for unknown in Lookup(run, self.site, self.health).failures(self._selected.named):
+        async for unknown in Lookup(self.fetcher).failures(self._selected.named):
             await courier.hand_over(unknown)
         try:
             await self._selected.settle()

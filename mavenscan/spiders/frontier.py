@@ -18,7 +18,6 @@ from mavenscan.maven.coordinates import Coordinates, depth
 from mavenscan.maven.repository import inside
 from mavenscan.planning.lanes import LANES, UNDER_ADDED, Lane, Order, Phase
 from mavenscan.published_index.sync import index_witnesses
-from mavenscan.scheduler import Scheduler
 from mavenscan.spiders.base import MavenSpider
 from mavenscan.store import repositories
 from mavenscan.store.catalog import visits
@@ -29,6 +28,7 @@ from mavenscan.store.database import Transaction
 from mavenscan.store.queue import claims, frontier, steering
 from mavenscan.store.queue.claims import Claim
 from mavenscan.text import printable
+from mavenscan.visiting.claim_queue import ClaimQueue
 from mavenscan.visiting.visit import Visit
 
 
@@ -75,7 +75,7 @@ class FrontierSpider(MavenSpider):
             lines.append("Nothing is known of this repository yet: run deepscan or index first.")
         elif has_seen_all and not repositories.get(tx, self.run.scope.repository_id).components:
             lines.append("No component was found. Is `repo` the base URL that Maven would use?")
-        closed = self.site.listings_closed
+        closed = self.fetcher.listings_closed
         if closed and closed != self.run.ending:
             lines.append(f"Listings were left out. {closed.message}")
         return lines
@@ -88,18 +88,18 @@ class FrontierSpider(MavenSpider):
         lanes = (
             lane for lane in LANES if lane.phase in self.phases or lane.priority >= UNDER_ADDED
         )
-        if self.site.listings_closed and not self.walks:
+        if self.fetcher.listings_closed and not self.walks:
             return tuple(lane for lane in lanes if lane.phase is Phase.UPDATE)
         return tuple(lanes)
 
     async def work(self) -> None:
-        self.site.other_witnesses += index_witnesses(self.run)
-        scheduler = Scheduler(self.run, self.gatekeeper, self.phases, self.lanes, self.order())
+        self.fetcher.other_witnesses += index_witnesses(self.run)
+        queue = ClaimQueue(self.run, self.fetcher.gatekeeper, self.phases, self.lanes, self.order())
         names = ("CONCURRENT_REQUESTS", "CONCURRENT_REQUESTS_PER_DOMAIN")
         visitors = min(max(1, self.settings.getint(name)) for name in names)
         async with asyncio.TaskGroup() as group:
-            for take in [scheduler.next] * visitors + [scheduler.next_added]:
-                group.create_task(self._visit_all(take, scheduler))
+            for take in [queue.next] * visitors + [queue.next_added]:
+                group.create_task(self._visit_all(take, queue))
 
     async def commit(self, visit: Visit, findings: Findings) -> Recorded | None:
         """End a visit. After any other exception than `Stopped` it is still open, and can fail."""
@@ -130,18 +130,18 @@ class FrontierSpider(MavenSpider):
         self.run.stop(endings.failed(BadInput(printable(message))))
 
     async def _visit_all(
-        self, take: Callable[[], Awaitable[Claim | None]], scheduler: Scheduler
+        self, take: Callable[[], Awaitable[Claim | None]], queue: ClaimQueue
     ) -> None:
         with suppress(Stopped):
             while claim := await take():
                 try:
                     await self._visit(claim)
                 finally:
-                    scheduler.visit_ended()
+                    queue.visit_ended()
             self.run.end(endings.FINISHED)
 
     async def _visit(self, claim: Claim) -> None:
-        visit = self.visits[claim.path] = Visit(self.run, self.site, self.health, claim)
+        visit = self.visits[claim.path] = Visit(self.fetcher, claim)
         try:
             await self._read_and_store(visit)
         except NoListings as closed:

@@ -38,13 +38,13 @@ class IndexSpider(MavenSpider):
             frontier.check_not_excluded(tx, self.run.scope)
         # Not even to tell whether the host is well.
         never = endings.Ending("listings", "The index spider reads no listing.", resume_at=math.inf)
-        self.site.close_listings(never)
+        self.fetcher.close_listings(never)
 
     async def work(self) -> None:
         run = self.run
         # An item costs more than importing its component does, so only a feed gets any.
         listener = self._emit_components if self.settings.getdict("FEEDS") else None
-        self._sync = sync = IndexSync(run, self.site, self.health, listener)
+        self._sync = sync = IndexSync(self.fetcher, listener)
         if self._file:
             try:
                 return await sync.from_file(run.scope, self._file)

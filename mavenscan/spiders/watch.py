@@ -9,7 +9,6 @@ from mavenscan.crawl.run import POLL
 from mavenscan.errors import MavenscanError
 from mavenscan.fetch.faults import PageFailed, Unserved
 from mavenscan.planning.lanes import RAISED, UNDER_ADDED, Lane, Order, Phase
-from mavenscan.planning.politeness import ROUTINE_SHARE
 from mavenscan.published_index.sync import IndexSync
 from mavenscan.spiders.frontier import FrontierSpider
 from mavenscan.store import repositories
@@ -62,7 +61,7 @@ class WatchSpider(FrontierSpider):
 
     async def _follow_index(self) -> None:
         """Keep up what came from the published index, even if that happens while this runs."""
-        run, sync = self.run, IndexSync(self.run, self.site, self.health)
+        run, sync = self.run, IndexSync(self.fetcher)
         wait, looked_at = 0, 0.0
         with suppress(Stopped):
             while True:
@@ -90,10 +89,10 @@ class WatchSpider(FrontierSpider):
         gate, limits = gates.read(tx, self.run.repository.host, self.run.limits)
         # Each visit under way has up to two requests still to make.
         spent = gate.at(tx.now).requests + 2 * len(self.visits)
-        has_allowance = limits.per_day is None or spent < limits.per_day * ROUTINE_SHARE
+        has_allowance = limits.allows_routine(spent)
         return self._discovers_by_walking(tx), has_allowance
 
     def _discovers_by_walking(self, tx: Transaction) -> bool:
         """The published index finds new components for a few requests; a walk takes a million."""
         repository = repositories.get(tx, self.run.scope.repository_id)
-        return self._asked_to_walk or repository.indexed_at is None
+        return self._asked_to_walk or repository.is_walked

@@ -13,7 +13,9 @@ from sqlalchemy import Table, func, select
 from mavenscan.errors import BadInput, DatabaseError
 from mavenscan.store.database import Database, Transaction
 from mavenscan.store.location import Location
-from mavenscan.store.schema import frontier, identity, repositories, tables, workers
+from mavenscan.store.schema import tables
+from mavenscan.store.schema.base import identity, repositories
+from mavenscan.store.schema.queue import frontier, workers
 
 Report = Callable[[str], None]
 

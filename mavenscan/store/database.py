@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 from mavenscan.errors import DatabaseUnavailable, UnusableDatabase
 from mavenscan.store import migrations
 from mavenscan.store.location import Location
-from mavenscan.store.schema import identity
+from mavenscan.store.schema.base import identity
 
 Result = CursorResult[*tuple[Any, ...]]
 AnyRow = Row[*tuple[Any, ...]]

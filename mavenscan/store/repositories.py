@@ -7,7 +7,8 @@ from sqlalchemy import bindparam, select
 from mavenscan.errors import BadInput
 from mavenscan.maven.repository import Repository
 from mavenscan.store.database import Transaction
-from mavenscan.store.schema import frontier, repositories
+from mavenscan.store.schema.base import repositories
+from mavenscan.store.schema.queue import frontier
 
 _r = repositories.c
 _BY_ID = select(repositories).where(_r.id == bindparam("id"))
@@ -36,6 +37,14 @@ class StoredRepository:
     @property
     def address(self) -> Repository:
         return Repository(self.url)
+
+    @property
+    def is_walked(self) -> bool:
+        """Whether routine work looks for new components by walking the directory listings.
+
+        Once the published index has been imported, its increments find them in a few requests.
+        """
+        return self.indexed_at is None
 
 
 def ensure(tx: Transaction, repository: Repository) -> StoredRepository:

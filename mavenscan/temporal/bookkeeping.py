@@ -69,7 +69,7 @@ class Bookkeeping:
         with self._database.read(snapshot=True) as tx:
             times = backlog.due_times(tx, stored.id)
             kinds = {_kind(lane) for lane, at in times.items() if at <= tx.now}
-            if stored.indexed_at is not None:
+            if not stored.is_walked:
                 # The published index finds new components for a few requests.
                 kinds &= {ADDED, "update"}
             elif frontier.find(tx, stored.id, "") is None:

@@ -47,7 +47,7 @@ class Crawling:
         self._database.sync_clock()
         with self._database.write() as tx:
             require_database(tx, job.database)
-            return job.kind not in WALKS or repositories.ensure(tx, repository).indexed_at is None
+            return job.kind not in WALKS or repositories.ensure(tx, repository).is_walked
 
 
 def _settings(job: Job) -> dict[str, object]:

@@ -15,7 +15,6 @@ from scrapy.crawler import Crawler
 from mavenscan.crawl import endings
 from mavenscan.crawl.run import Run
 from mavenscan.planning.lanes import UNDER_ADDED
-from mavenscan.planning.politeness import ROUTINE_SHARE
 from mavenscan.spiders.frontier import FrontierSpider
 from mavenscan.store.queries import backlog
 from mavenscan.store.queue import gates
@@ -100,7 +99,7 @@ class GiveWay(_VisitGuard):
             await run.sleep(POLL)
         gate, limits = await run.read(gates.read, run.repository.host, run.limits)
         spent = gate.at(run.database.now()).requests
-        if limits.per_day and spent >= limits.per_day * ROUTINE_SHARE:
+        if not limits.allows_routine(spent):
             run.stop(
                 endings.Ending("share", "Routine work has had its share of today's allowance.")
             )

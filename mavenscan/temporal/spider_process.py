@@ -15,7 +15,6 @@ from temporalio.exceptions import ApplicationError
 from mavenscan.config import Config
 from mavenscan.errors import BadInput, DatabaseUnavailable
 from mavenscan.maven.repository import Repository
-from mavenscan.planning.politeness import ROUTINE_SHARE
 from mavenscan.store.database import Database
 from mavenscan.store.queue import gates
 from mavenscan.temporal.contracts import BAD_INPUT, FAULT, OUTAGE, Outcome
@@ -75,7 +74,7 @@ class SpiderRunner:
         gate = stored.at(tx.now)
         if gate.paused_until > tx.now + SHORT_PAUSE:
             until, why = gate.paused_until, f"Paused by {host} ({gate.reason})"
-        elif is_routine and limits.per_day and gate.requests >= limits.per_day * ROUTINE_SHARE:
+        elif is_routine and not limits.allows_routine(gate.requests):
             until, why = (gate.day + 1) * DAY, f"Routine work has had its share of {host} today"
         else:
             return None

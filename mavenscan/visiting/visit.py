@@ -5,16 +5,14 @@ from dataclasses import replace
 from functools import cached_property, partial
 from hashlib import blake2b
 
-from mavenscan.crawl.run import Run
 from mavenscan.errors import FormatError
 from mavenscan.fetch.faults import Disallowed, Missing, NoListings, PageFailed, Unserved
-from mavenscan.fetch.fetcher import Site, validators_of
+from mavenscan.fetch.fetcher import Fetcher, validators_of
 from mavenscan.maven import layout
 from mavenscan.maven.coordinates import METADATA
 from mavenscan.maven.listing import Listing
 from mavenscan.maven.metadata import Metadata, parse_metadata
 from mavenscan.maven.target import past_limits
-from mavenscan.middlewares.health import HealthMiddleware
 from mavenscan.planning.lanes import UNDER_ADDED, Phase
 from mavenscan.planning.retry import Failure
 from mavenscan.store.catalog import versions
@@ -26,11 +24,12 @@ NOTHING = Listing({}, {})
 
 
 class Visit:
-    def __init__(self, run: Run, site: Site, health: HealthMiddleware, claim: Claim) -> None:
+    def __init__(self, fetcher: Fetcher, claim: Claim) -> None:
         self.claim = claim
         # What the server answered for a directory where nothing was found, now or ever.
         self.not_found: Unserved | None = None
-        self._run, self._site, self._health = run, site, health
+        run = fetcher.run
+        self._run, self._fetcher = run, fetcher
         self._path = claim.path
         self._is_component = claim.is_component
         self._priority = 2 * max(0, claim.priority - UNDER_ADDED + 1)
@@ -48,7 +47,7 @@ class Visit:
         claim = self.claim
         if claim.phase != Phase.UPDATE:
             await self._read_directory()
-        elif claim.listed_at and not claim.has_metadata and not self._site.listings_closed:
+        elif claim.listed_at and not claim.has_metadata and not self._fetcher.listings_closed:
             await self._read_component_without_metadata()
         else:
             await self._read_metadata()
@@ -147,10 +146,10 @@ class Visit:
 
     async def _read_metadata(self) -> None:
         known = Validators(self.claim.etag, self.claim.last_modified)
-        read = partial(self._site.metadata, self._path, known, self._next_priority())
+        read = partial(self._fetcher.metadata, self._path, known, self._next_priority())
         try:
             url = self._run.repository.url_of(self._path + METADATA)
-            response = await self._health.confirmed(read, url)
+            response = await self._fetcher.confirmed(read, url)
         except Missing as missing:
             self._no_metadata = missing
         except PageFailed as fault:
@@ -162,9 +161,9 @@ class Visit:
 
     async def _read_listing(self) -> PageFailed | None:
         """Returns what went wrong, which has been noted."""
-        read = partial(self._site.listing, self._path, self._next_priority())
+        read = partial(self._fetcher.listing, self._path, self._next_priority())
         try:
-            listing = await self._health.confirmed(read, self._run.repository.url_of(self._path))
+            listing = await self._fetcher.confirmed(read, self._run.repository.url_of(self._path))
             await self._refuse_endless(listing)
         except PageFailed as fault:
             self._listing_fault = fault
@@ -175,18 +174,20 @@ class Visit:
 
     async def _read_listing_if_possible(self, *, look_again: bool) -> None:
         """A component can do without its listing, and only lacks the dates then."""
-        site, has_metadata = self._site, self._body is not None or self._unchanged
-        async with nullcontext() if site.has_been_listed else site.first_listing:
-            if site.is_unlisted(look_again=look_again):
+        fetcher, has_metadata = self._fetcher, self._body is not None or self._unchanged
+        async with nullcontext() if fetcher.has_been_listed else fetcher.first_listing:
+            if fetcher.is_unlisted(look_again=look_again):
                 self._is_unlisted = True
                 return
             with suppress(NoListings):
                 fault = await self._read_listing()
                 if has_metadata and isinstance(fault, Disallowed):
                     self._listing_fault = None
-                elif has_metadata and fault and fault.failure.lasting and not site.has_been_listed:
+                elif (
+                    has_metadata and fault and fault.failure.lasting and not fetcher.has_been_listed
+                ):
                     self._listing_fault, self._is_unlisted = None, True
-                    await site.mark_unlisted()
+                    await fetcher.mark_unlisted()
 
     async def _look_into_a_version(self) -> None:
         """Without metadata, the files of one version show that a directory is a component."""
@@ -195,7 +196,7 @@ class Visit:
         if version := layout.likely_version(self._path, self._listing):
             path = f"{self._path}{version}/"
             try:
-                listing = await self._site.listing(path, self._next_priority())
+                listing = await self._fetcher.listing(path, self._next_priority())
             except (PageFailed, NoListings):
                 return  # Then each subdirectory gets a visit of its own.
             self._is_component = layout.holds_version_files(path, listing)

@@ -39,8 +39,8 @@ class Catalog:
             plan = recording.record(tx, row, known, read, budget, is_fresh=news).plan
             frontier.update(tx, row.id, is_component=True, due_at=plan.next_visit_at)
             if columns:
-                this = schema.components.c.id == row.id
-                tx.execute(schema.components.update().where(this).values(columns))
+                this = schema.catalog.components.c.id == row.id
+                tx.execute(schema.catalog.components.update().where(this).values(columns))
         return row.id
 
     def change(self, table, where, **values):

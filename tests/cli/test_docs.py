@@ -4,7 +4,8 @@ from datetime import date
 import pytest
 
 from mavenscan.api import BadInput, Catalog
-from mavenscan.store.schema import files, tables
+from mavenscan.store.schema import tables
+from mavenscan.store.schema.catalog import files
 from mavenscan.times import parse_time
 from tests.support import CHECKOUT
 

@@ -2,7 +2,7 @@ from hashlib import sha1
 
 from mavenscan.api import Catalog
 from mavenscan.maven.repository import CENTRAL
-from mavenscan.store.schema import files, versions
+from mavenscan.store.schema.catalog import files, versions
 
 
 def paired(catalog, *options):

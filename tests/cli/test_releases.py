@@ -2,7 +2,7 @@ import pytest
 
 from mavenscan.maven.pattern import Pattern
 from mavenscan.store.queries import releases
-from mavenscan.store.schema import versions
+from mavenscan.store.schema.catalog import versions
 from mavenscan.times import DAY, iso
 
 

@@ -7,7 +7,7 @@ import pytest
 from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.pattern import Pattern
 from mavenscan.store.queries.selection import Selection, select, settle
-from mavenscan.store.schema import versions
+from mavenscan.store.schema.catalog import versions
 
 
 def test_a_bare_group_takes_its_subgroups_but_no_namesake(any_catalog):

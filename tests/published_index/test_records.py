@@ -6,7 +6,7 @@ from mavenscan.sample.index import DESCRIPTOR, PREFIX, index_bytes
 from mavenscan.store.catalog import downloads
 from mavenscan.store.database import Database
 from mavenscan.store.queries import identify
-from mavenscan.store.schema import SHELF
+from mavenscan.store.schema.catalog import SHELF
 from tests.support import needs
 
 FILES = (

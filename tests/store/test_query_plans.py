@@ -99,8 +99,10 @@ def catalog(request, tmp_path_factory):
         with database.write() as tx:
             repositories.ensure(tx, Repository("http://127.0.0.1/without/rows/"))
             if origin == "imported":
-                tx.execute(schema.frontier.update().values(has_metadata=False))
-                tx.execute(schema.versions.update().filter_by(is_news=True).values(is_news=False))
+                tx.execute(schema.queue.frontier.update().values(has_metadata=False))
+                tx.execute(
+                    schema.catalog.versions.update().filter_by(is_news=True).values(is_news=False)
+                )
         analyse(database)
         yield database
 
@@ -125,7 +127,9 @@ def work(database, action):
 @pytest.fixture(scope="module")
 def one_pass(catalog):
     """The work of the cheapest look at every component."""
-    nothing = schema.components.select().where(schema.components.c.version_count < 0)
+    nothing = schema.catalog.components.select().where(
+        schema.catalog.components.c.version_count < 0
+    )
     done = work(catalog, lambda tx: tx.execute(nothing).all())
     assert done >= COMPONENTS
     return done

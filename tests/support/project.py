@@ -12,6 +12,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from click.testing import CliRunner
+
+from mavenscan.cli import main
 from tests.support import CHECKOUT
 from tests.support.waiting import wait_until
 from tests.support.warm import WarmProcess
@@ -20,6 +23,11 @@ __all__ = ["Process", "Project", "Result", "wait_until"]
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 TIMEOUT = 120
+# These neither crawl nor wait for a signal.
+IN_PROCESS = {
+    *("status", "repos", "show", "search", "export", "pairs", "identify", "releases", "failed"),
+    *("add", "pin", "exclude", "reset", "dependents", "follow", "forget"),
+}
 QUICK_SETTINGS = {
     "MAVENSCAN_REQUESTS_PER_MINUTE": 0,
     "MAVENSCAN_PAUSE_SECONDS": 0.3,
@@ -133,13 +141,19 @@ class Project:
         return self.spawn(*command)
 
     def run(self, *arguments, input=None, cwd=CHECKOUT):
+        """Run `mavenscan`. A warm project runs the commands that need no process in this one."""
+        if self.warm and arguments and arguments[0] in IN_PROCESS and cwd == CHECKOUT:
+            env = {name: str(value) for name, value in self._own_env.items()}
+            result = CliRunner(env=env).invoke(
+                main, [*map(str, arguments)], input or "", catch_exceptions=False
+            )
+            return Result(result.exit_code, result.stdout, result.stderr)
         return self.spawn("mavenscan", *arguments, input=input, cwd=cwd).wait()
 
     def spawn(self, program, *arguments, input=None, cwd=CHECKOUT):
         """Start a script of this Python environment, or a program given by its absolute path."""
         path = sys.executable if program == "python" else SCRIPTS / program
-        own = {"MAVENSCAN_DATABASE": self.database, "PYTHONUNBUFFERED": 1} | self.env
-        env = os.environ | {name: str(value) for name, value in own.items()}
+        env = os.environ | {name: str(value) for name, value in self._own_env.items()}
         needs_own_start = any(name.startswith(("PYTHON", "LD_")) for name in self.env)
         warm = self.warm and program in ("scrapy", "mavenscan") and not needs_own_start
         self._processes.append(
@@ -162,6 +176,10 @@ class Project:
         gavs = {(row["group_id"], row["artifact_id"], row["version"]) for row in rows}
         assert len(gavs) == len(rows), "the export names a version twice"
         return gavs
+
+    @property
+    def _own_env(self):
+        return {"MAVENSCAN_DATABASE": self.database, "PYTHONUNBUFFERED": 1} | self.env
 
     def _read(self, *arguments):
         result = self.run(*arguments)

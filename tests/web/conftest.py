@@ -9,7 +9,7 @@ from fastapi.testclient import TestClient
 from mavenscan.config import Config
 from mavenscan.sample import Reply, SampleServer, generate
 from mavenscan.store.database import Database
-from mavenscan.store.schema import components, versions
+from mavenscan.store.schema.catalog import components, versions
 from mavenscan.web.app import create_app
 from tests.support.project import Project
 from tests.web.sample import BROKEN, HTML_NAME, HTML_TEXT, NEWS

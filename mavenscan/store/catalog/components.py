@@ -15,7 +15,7 @@ from mavenscan.store.catalog import plans, versions
 from mavenscan.store.catalog.plans import Budget
 from mavenscan.store.catalog.versions import Read, Version
 from mavenscan.store.database import AnyRow, Transaction
-from mavenscan.store.schema import components
+from mavenscan.store.schema.catalog import components
 from mavenscan.times import DAY
 
 _BY_ID = select(components).where(components.c.id == bindparam("component"))

@@ -3,7 +3,7 @@
 from sqlalchemy import bindparam, select
 
 from mavenscan.store.database import Transaction
-from mavenscan.store.schema import files, versions
+from mavenscan.store.schema.catalog import files, versions
 
 _f = files.c
 _SIZES = select(_f.classifier, _f.extension, _f.size).where(_f.version_id == bindparam("version"))

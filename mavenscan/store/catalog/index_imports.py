@@ -11,7 +11,9 @@ from mavenscan.store import repositories
 from mavenscan.store.database import Transaction
 from mavenscan.store.queue import workers
 from mavenscan.store.queue.scope import Scope
-from mavenscan.store.schema import identity, index_imports, index_turns
+from mavenscan.store.schema.base import identity
+from mavenscan.store.schema.catalog import index_imports
+from mavenscan.store.schema.queue import index_turns
 
 _i = index_imports.c
 _NOTHING_PENDING = {"pending": None, "pending_is_full": False, "reached": None}

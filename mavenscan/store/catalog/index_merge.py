@@ -25,7 +25,8 @@ from mavenscan.store.database import Transaction
 from mavenscan.store.queue import frontier as rows
 from mavenscan.store.queue import steering
 from mavenscan.store.queue.scope import Scope
-from mavenscan.store.schema import components, frontier
+from mavenscan.store.schema.catalog import components
+from mavenscan.store.schema.queue import frontier
 from mavenscan.text import counted
 from mavenscan.times import DAY
 

@@ -13,7 +13,7 @@ from mavenscan.planning.presence import INDEX
 from mavenscan.store import bulk
 from mavenscan.store.catalog.versions import next_id
 from mavenscan.store.database import AnyRow, Transaction
-from mavenscan.store.schema import SHELF, files, versions
+from mavenscan.store.schema.catalog import SHELF, files, versions
 
 _v, _f = versions.c, files.c
 _VERSIONS = select(

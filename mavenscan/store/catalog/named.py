@@ -7,7 +7,7 @@ from mavenscan.store.catalog import versions
 from mavenscan.store.database import Transaction
 from mavenscan.store.queue import frontier as rows
 from mavenscan.store.queue.claims import Claim
-from mavenscan.store.schema import frontier
+from mavenscan.store.schema.queue import frontier
 
 
 def present_versions(tx: Transaction, repository_id: int, path: str) -> set[str]:

@@ -9,7 +9,8 @@ from mavenscan.planning.politeness import Limits
 from mavenscan.store import repositories
 from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.queue import frontier as rows
-from mavenscan.store.schema import components, frontier
+from mavenscan.store.schema.catalog import components
+from mavenscan.store.schema.queue import frontier
 
 _c = components.c
 _SIBLINGS = (

@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, func, select
 from mavenscan.maven.version import is_snapshot
 from mavenscan.planning.presence import LISTING, METADATA, Presence
 from mavenscan.store.database import Transaction
-from mavenscan.store.schema import versions
+from mavenscan.store.schema.catalog import versions
 
 _v = versions.c
 _OF_COMPONENT = select(

@@ -19,7 +19,7 @@ from mavenscan.store.catalog.versions import Read
 from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.queue import frontier as rows
 from mavenscan.store.queue.claims import Claim
-from mavenscan.store.schema import frontier
+from mavenscan.store.schema.queue import frontier
 
 _STILL_HELD = select(frontier).where(
     frontier.c.id == bindparam("row_id"), frontier.c.worker_id == bindparam("worker")

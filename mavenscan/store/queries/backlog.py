@@ -9,7 +9,7 @@ from mavenscan.planning.lanes import ADDED, LANES, UNDER_ADDED, Lane, Phase
 from mavenscan.store.database import Transaction
 from mavenscan.store.queue import claims, workers
 from mavenscan.store.queue.scope import Scope
-from mavenscan.store.schema import frontier
+from mavenscan.store.schema.queue import frontier
 
 _f = frontier.c
 

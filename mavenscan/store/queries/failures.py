@@ -7,7 +7,8 @@ from sqlalchemy import select, tuple_
 from mavenscan.store.database import Transaction
 from mavenscan.store.queue.scope import Scope
 from mavenscan.store.queue.steering import PARKED
-from mavenscan.store.schema import frontier, repositories
+from mavenscan.store.schema.base import repositories
+from mavenscan.store.schema.queue import frontier
 from mavenscan.times import iso
 
 _f = frontier.c

@@ -2,7 +2,7 @@
 
 from sqlalchemy import ColumnElement, Integer, func, literal_column, select
 
-from mavenscan.store.schema import SHELF, files, versions
+from mavenscan.store.schema.catalog import SHELF, files, versions
 
 _last = select(func.max(versions.c.id) // SHELF).correlate(None).scalar_subquery()
 _first = select(literal_column("0", Integer).label("shelf")).cte("shelves", recursive=True)

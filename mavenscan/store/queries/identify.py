@@ -9,7 +9,8 @@ from sqlalchemy import bindparam, select
 from mavenscan.errors import BadInput
 from mavenscan.store.database import Transaction
 from mavenscan.store.queries.hashes import has_sha1
-from mavenscan.store.schema import components, files, repositories, versions
+from mavenscan.store.schema.base import repositories
+from mavenscan.store.schema.catalog import components, files, versions
 
 _c = components.c
 _FIELDS = (

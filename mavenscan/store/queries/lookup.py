@@ -10,7 +10,9 @@ from mavenscan.maven.version import is_stable, sort_versions
 from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.queries.next_visit import next_visit
 from mavenscan.store.queries.unknown import UnknownComponent, unknown
-from mavenscan.store.schema import components, frontier, repositories, versions
+from mavenscan.store.schema.base import repositories
+from mavenscan.store.schema.catalog import components, versions
+from mavenscan.store.schema.queue import frontier
 from mavenscan.times import iso
 
 __all__ = ["ComponentDetail", "UnknownComponent", "VersionDetail", "component"]

@@ -6,7 +6,7 @@ from mavenscan.maven.pattern import Pattern, as_glob
 from mavenscan.maven.repository import Repository
 from mavenscan.store import repositories
 from mavenscan.store.database import Transaction
-from mavenscan.store.schema import components
+from mavenscan.store.schema.catalog import components
 
 _c = components.c
 _LAST_CHARACTER = "\U0010ffff"

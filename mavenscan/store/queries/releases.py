@@ -12,7 +12,8 @@ from mavenscan.maven.pattern import Pattern
 from mavenscan.maven.repository import Repository
 from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.queries.matching import in_repository, matching, wildcard
-from mavenscan.store.schema import components, repositories, versions
+from mavenscan.store.schema.base import repositories
+from mavenscan.store.schema.catalog import components, versions
 from mavenscan.times import iso, parse_time
 
 # Up to this many components, reading all their versions beats reading the feed for them.

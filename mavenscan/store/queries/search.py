@@ -10,7 +10,8 @@ from mavenscan.maven.pattern import MAX_LENGTH, Pattern
 from mavenscan.maven.repository import Repository
 from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.queries.matching import in_any_case, in_repository
-from mavenscan.store.schema import components, repositories
+from mavenscan.store.schema.base import repositories
+from mavenscan.store.schema.catalog import components
 from mavenscan.times import iso
 
 Sort = Literal["best", "recent", "versions", "name"]

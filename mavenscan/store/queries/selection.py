@@ -17,7 +17,9 @@ from mavenscan.maven.pattern import Pattern
 from mavenscan.store.database import Transaction
 from mavenscan.store.queries.criteria import OPTIONS, Selection
 from mavenscan.store.queries.matching import in_repository, matching
-from mavenscan.store.schema import components, frontier, repositories, versions
+from mavenscan.store.schema.base import repositories
+from mavenscan.store.schema.catalog import components, versions
+from mavenscan.store.schema.queue import frontier
 
 __all__ = [
     "OPTIONS",

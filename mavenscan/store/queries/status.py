@@ -8,14 +8,14 @@ from sqlalchemy import func, select
 
 from mavenscan.maven.repository import Repository
 from mavenscan.planning.lanes import Phase
-from mavenscan.planning.politeness import REQUESTS_PER_CHECK, ROUTINE_SHARE, Limits
+from mavenscan.planning.politeness import REQUESTS_PER_CHECK, Limits
 from mavenscan.store import repositories
 from mavenscan.store.database import Transaction
 from mavenscan.store.queue import claims, gates, workers
 from mavenscan.store.queue.scope import Scope
 from mavenscan.store.queue.steering import PARKED
 from mavenscan.store.repositories import StoredRepository
-from mavenscan.store.schema import frontier
+from mavenscan.store.schema.queue import frontier
 from mavenscan.text import counted
 from mavenscan.times import DAY, iso
 
@@ -173,8 +173,8 @@ def _of_repository(
     is_paused = gate.paused_until > tx.now
     requests = sum(_REQUESTS_PER_VISIT[phase] * count for phase, count in left.backlog.items())
     seconds = requests * limits.interval
-    if limits.per_day and requests > limits.per_day - gate.requests:
-        seconds = max(seconds, requests / (limits.per_day * ROUTINE_SHARE) * DAY)
+    if limits.routine_per_day and not limits.allows_routine(gate.requests + requests):
+        seconds = max(seconds, requests / limits.routine_per_day * DAY)
     checks = limits.affordable_checks(repository.components)
     return RepositoryStatus(
         url=repository.url,

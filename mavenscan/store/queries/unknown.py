@@ -12,7 +12,7 @@ from mavenscan.maven.repository import Repository
 from mavenscan.store.database import Transaction
 from mavenscan.store.queries.matching import in_any_case, in_repository
 from mavenscan.store.repositories import known
-from mavenscan.store.schema import components
+from mavenscan.store.schema.catalog import components
 from mavenscan.text import printable
 
 _NEIGHBOURS = 200

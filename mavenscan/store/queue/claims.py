@@ -20,7 +20,7 @@ from mavenscan.planning.lanes import ADDED, Lane, Phase
 from mavenscan.planning.retry import QUICK_RETRIES
 from mavenscan.store.database import Transaction
 from mavenscan.store.queue.scope import Scope
-from mavenscan.store.schema import frontier
+from mavenscan.store.schema.queue import frontier
 
 # Up to this many rows it is always cheap to look at all of a scope.
 NARROW = 2000

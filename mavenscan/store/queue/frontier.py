@@ -15,7 +15,7 @@ from mavenscan.planning.lanes import AT_ONCE, LANES, RAISED, Phase, inherited
 from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.queue.claims import WAITING
 from mavenscan.store.queue.scope import Scope
-from mavenscan.store.schema import exclusions, frontier
+from mavenscan.store.schema.queue import exclusions, frontier
 from mavenscan.times import YEAR
 
 _f = frontier.c

@@ -7,7 +7,8 @@ from sqlalchemy import bindparam, func, select
 
 from mavenscan.planning.politeness import Gate, Limits
 from mavenscan.store.database import Transaction
-from mavenscan.store.schema import gates, pauses, robots, traffic, workers
+from mavenscan.store.schema.hosts import gates, pauses, robots, traffic
+from mavenscan.store.schema.queue import workers
 from mavenscan.times import DAY, MINUTE
 
 TRAFFIC_KEPT = 2 * DAY

@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import ColumnElement, select
 
 from mavenscan.store.database import Transaction
-from mavenscan.store.schema import identity, jobs
+from mavenscan.store.schema.base import identity
+from mavenscan.store.schema.queue import jobs
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, and_
 
-from mavenscan.store.schema import frontier
+from mavenscan.store.schema.queue import frontier
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,8 @@ from mavenscan.planning.retry import QUICK_RETRIES
 from mavenscan.store.database import Transaction
 from mavenscan.store.queue import frontier as rows
 from mavenscan.store.queue.scope import Scope
-from mavenscan.store.schema import components, exclusions, frontier
+from mavenscan.store.schema.catalog import components
+from mavenscan.store.schema.queue import exclusions, frontier
 
 _f = frontier.c
 PARKED = _f.cause.is_not(None) & (_f.attempts > QUICK_RETRIES) & ~_f.excluded

@@ -13,7 +13,7 @@ from sqlalchemy import select
 from mavenscan.store.database import Transaction
 from mavenscan.store.queue import claims
 from mavenscan.store.queue.scope import Scope
-from mavenscan.store.schema import frontier, workers
+from mavenscan.store.schema.queue import frontier, workers
 
 
 def _pid_namespace() -> str:

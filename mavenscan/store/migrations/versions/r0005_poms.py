@@ -1,0 +1,8 @@
+"""The POMs that were fetched, and the dependencies that they declare."""
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    pass

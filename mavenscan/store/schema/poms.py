@@ -1,0 +1,1 @@
+"""The POMs that were fetched, and the dependencies that they declare."""

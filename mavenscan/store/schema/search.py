@@ -1,0 +1,1 @@
+"""The text index behind a search by words."""

@@ -1,0 +1,142 @@
+"""The database is the queue: this takes a few due rows from it at a time."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+
+from mavenscan.crawl import endings
+from mavenscan.crawl.run import POLL, Run
+from mavenscan.fetch.gatekeeper import Gatekeeper
+from mavenscan.planning.lanes import UNDER_ADDED, Lane, Order, Phase
+from mavenscan.planning.retry import QUICK_RETRIES
+from mavenscan.store.database import Transaction
+from mavenscan.store.queue import claims
+from mavenscan.store.queue.claims import Claim
+from mavenscan.times import DAY
+
+# How often to look again while other workers' visits may reveal more.
+BUSY_POLL = 0.2
+# Whether a scope is narrow is checked again after this many looks.
+RECHECK = 50
+
+Lanes = Callable[[], Awaitable[tuple[Lane, ...]]]
+
+
+class ClaimQueue:
+    """Hands claims to a worker's visitors. `lanes` says which it may draw from at the moment."""
+
+    def __init__(
+        self, run: Run, gatekeeper: Gatekeeper, phases: frozenset[Phase], lanes: Lanes, order: Order
+    ) -> None:
+        self._gatekeeper = gatekeeper
+        self._run, self._phases, self._lanes, self._order = run, phases, lanes, order
+        self._claimed: deque[Claim] = deque()
+        # The row that each visitor has in hand.
+        self._in_flight: dict[object, int] = {}
+        self._looking = asyncio.Lock()
+        self._visit_ended = asyncio.Event()
+        self._is_narrow, self._looks = False, 0
+        self.is_finished = False
+        # A slow crawl takes one row at a time, so that other workers can have the rest.
+        per_second = (run.limits.daily_capacity or float("inf")) / DAY
+        self._batch = max(1, int(min(per_second / 2, run.config.batch_size)))
+
+    async def next(self) -> Claim | None:
+        """The next row to visit, as soon as there is one, or None when no more will come."""
+        async with self._looking:
+            while not self.is_finished:
+                self._run.check()
+                self._visit_ended.clear()
+                wait = POLL
+                if self._has_room():
+                    wait = POLL if self._claimed else await self._refill()
+                    if self._claimed and not self._is_in_hand(self._claimed[0]):
+                        return self._hand_out(self._claimed.popleft())
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(wait):
+                        await self._visit_ended.wait()
+        return None
+
+    async def next_added(self) -> Claim | None:
+        """Like `next`, for a visitor kept free so that `add` need not wait for the others."""
+        while not self.is_finished:
+            if not self._looking.locked() and self._has_room():
+                lanes = tuple(lane for lane in await self._lanes() if lane.priority >= UNDER_ADDED)
+                if taken := (await self._claim(lanes, 1))[0]:
+                    if not self._is_in_hand(taken[0]):
+                        return self._hand_out(taken[0])
+                    self._claimed.extend(taken)
+            await self._run.sleep(POLL / 2)
+        return None
+
+    def visit_ended(self) -> None:
+        """Called by the visitor that was handed the claim."""
+        del self._in_flight[asyncio.current_task()]
+        self._visit_ended.set()
+
+    def _is_in_hand(self, claim: Claim) -> bool:
+        """A worker that was taken for dead can claim a row again while still visiting it."""
+        return claim.id in self._in_flight.values()
+
+    def _hand_out(self, claim: Claim) -> Claim:
+        run = self._run
+        if run.arguments.limit is not None and run.requests >= run.arguments.limit:
+            run.stop(endings.limit_reached(run.arguments.limit))
+        self._in_flight[asyncio.current_task()] = claim.id
+        return claim
+
+    def _has_room(self) -> bool:
+        """Near the limit, no visit begins that would take a request from one under way."""
+        limit, reserved = self._run.arguments.limit, 2 * len(self._in_flight)
+        return limit is None or not reserved or self._run.requests + reserved + 2 <= limit
+
+    async def _refill(self) -> float:
+        """Claim some rows. If there are none, finish or say how long to wait."""
+        run, lanes = self._run, await self._lanes()
+        taken, next_due_at = await self._claim(lanes, self._batch)
+        self._claimed.extend(taken)
+        wait = max(0.01, min(POLL, next_due_at - run.database.now()))
+        if taken or self._in_flight or next_due_at <= run.database.now():
+            return wait
+        held = await run.read(claims.held, run.scope)
+        if any(worker_id == run.worker.id for worker_id, _ in held) and not self._in_flight:
+            # A claim went through although its answer was lost, as when the database restarts.
+            await run.write(claims.release, run.worker.id)
+        if any(phase in self._phases for _, phase in held):
+            await self._gatekeeper.look()
+            return min(wait, BUSY_POLL)
+        if run.endless:
+            return wait
+        at_one_moment = partial(run.database.read, snapshot=True)
+        if await run.transact(at_one_moment, partial(self._has_more, lanes)):
+            return min(wait, BUSY_POLL)
+        self.is_finished = not self._in_flight
+        return 0
+
+    def _has_more(self, lanes: tuple[Lane, ...], tx: Transaction) -> bool:
+        """Whether a row is due or held, or a quick retry is coming. Other workers move rows."""
+        scope, soon = self._run.scope, self._run.config.retry_seconds * 2**QUICK_RETRIES
+        heads = claims.heads(tx, scope, lanes, self._is_narrow)
+        return (
+            any(at <= tx.now for at in heads.values())
+            or any(phase in self._phases for _, phase in claims.held(tx, scope))
+            or claims.retry_due_by(tx, scope, lanes, tx.now + soon)
+        )
+
+    async def _claim(self, lanes: tuple[Lane, ...], count: int) -> tuple[list[Claim], float]:
+        """Rows of the lane whose turn it is, and the earliest due time in any lane."""
+        run = self._run
+        if self._looks % RECHECK == 0:
+            self._is_narrow = await run.read(claims.is_narrow, run.scope)
+        self._looks += 1
+        heads = await run.read(claims.heads, run.scope, lanes, self._is_narrow)
+        now, taken = run.database.now(), []
+        if due := {lane: at for lane, at in heads.items() if at <= now}:
+            lane = self._order.choose(due)
+            taken = await run.write_row(
+                lambda tx: claims.take(tx, run.scope, lane, self._is_narrow, run.worker.id, count)
+            )
+            self._order.served(lane, len(taken))
+        return taken, min(heads.values(), default=float("inf"))
