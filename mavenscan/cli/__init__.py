@@ -3,6 +3,7 @@
 import os
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -11,6 +12,8 @@ from mavenscan import __version__
 from mavenscan.errors import MavenscanError
 from mavenscan.text import printable
 
+NEW = ("tree", "diff", "classpath", "dependents", "outdated", "download", "prune", "verify")
+NEW += ("forget", "follow", "events")  # type: ignore[assignment]
 # Each command's module. Only the one that runs is imported, so that reading starts quickly.
 COMMANDS = {
     "crawl": "crawl",
@@ -22,6 +25,7 @@ COMMANDS = {
     "pairs": "pairs",
     "identify": "identify",
     "releases": "releases",
+    **{name: name for name in NEW if find_spec(f"{__name__}.{name}")},
     "add": "steer",
     "pin": "steer",
     "exclude": "steer",
@@ -32,7 +36,7 @@ COMMANDS = {
     "serve": "serve",
     "temporal": "temporal",
 }
-SPIDERS = ("toplevel", "expand", "deepscan", "update", "watch", "index", "binaries")
+SPIDERS = ("toplevel", "expand", "deepscan", "update", "watch", "index", "poms", "binaries")
 
 
 class Commands(click.Group):
