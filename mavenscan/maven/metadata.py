@@ -28,6 +28,9 @@ class Metadata:
     last_updated: int | None = None
     plugins: tuple[str, ...] = ()
     is_snapshot: bool = False
+    # The last release that was deployed, and the last version of any kind. Not the highest ones.
+    release: str | None = None
+    latest: str | None = None
     _snapshot_files: dict[tuple[str, str], str] = field(default_factory=dict, hash=False)
     _latest_build: str | None = None
 
@@ -67,6 +70,8 @@ def parse_metadata(body: bytes) -> Metadata:
             _children(plugin).get("artifactId") for plugin in _each(top.get("plugins"), "plugin")
         ),
         is_snapshot=any(len(versioning.get(tag, ())) for tag in ("snapshot", "snapshotVersions")),
+        release=_name(versioning.get("release")),
+        latest=_name(versioning.get("latest")),
         _snapshot_files=_snapshot_files(versioning.get("snapshotVersions")),
         _latest_build=_latest_build(version, versioning.get("snapshot")),
     )
@@ -82,6 +87,10 @@ def _each(parent: Element | None, name: str) -> Iterable[Element]:
 
 def _text(element: Element | None) -> str:
     return "" if element is None else (element.text or "").strip()
+
+
+def _name(element: Element | None) -> str | None:
+    return text if is_name(text := _text(element)) else None
 
 
 def _names(elements: Iterable[Element | None]) -> tuple[str, ...]:

@@ -33,6 +33,9 @@ components = Table(
     Column("packaging", Text),
     Column("name", Text),
     Column("description", Text),
+    # The <release> and <latest> of its metadata. They are the last deployed, not the highest.
+    Column("metadata_release", Text),
+    Column("metadata_latest", Text),
     Index("components_name", "group_id", "artifact_id"),
     Index("components_siblings", "repository_id", "group_id", "last_release_at", "id"),
 )
