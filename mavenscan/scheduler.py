@@ -1,4 +1,4 @@
-"""What stands in for Scrapy's scheduler."""
+"""Stands in for Scrapy's scheduler, whose files in JOBDIR lose work in a crash."""
 
 from collections import deque
 
@@ -7,7 +7,7 @@ from scrapy.core.scheduler import BaseScheduler
 
 
 class MemoryScheduler(BaseScheduler):
-    """Scrapy's own queue, for the few requests that do not come from the frontier."""
+    """A queue in memory. mavenscan's spiders take their work from the frontier instead."""
 
     def __init__(self) -> None:
         self._requests: deque[Request] = deque()

@@ -28,7 +28,8 @@ MAVENSCAN_SHARES = "toplevel=5,expand=10,deepscan=25,update=60"
 MAVENSCAN_BATCH_SIZE = 8
 MAVENSCAN_LEASE_SECONDS = 60
 
-# Scrapy's.
+# Scrapy's. They hold for every spider in the project, yours too. What only mavenscan's own spiders
+# do differently is in crawl/components.py.
 
 BOT_NAME = "mavenscan"
 SPIDER_MODULES = ["mavenscan.spiders"]
@@ -44,7 +45,7 @@ AUTOTHROTTLE_ENABLED = True
 AUTOTHROTTLE_TARGET_CONCURRENCY = 4.0
 # Also the number of visits in flight, and so the most that a crash can cost.
 CONCURRENT_REQUESTS = 4
-# For silence, not for the whole download: a large file may take hours.
+# The longest silence, not the time for a whole download: a large file may take hours.
 DOWNLOAD_TIMEOUT = 60
 REDIRECT_MAX_TIMES = 5
 
@@ -54,19 +55,12 @@ REMOTE_CONTROL_ENABLED = False
 DOWNLOAD_VERIFY_CERTIFICATES = True
 # Pages are held in memory. Jars and the published index stream to disk, past this limit.
 DOWNLOAD_MAXSIZE = 32 * 1024 * 1024
-# A repository needs neither, and a block page may try both.
-COOKIES_ENABLED = False
-METAREFRESH_ENABLED = False
 
 LOG_LEVEL = "INFO"
-# A crawl reports its own progress and result, in the catalog's terms.
-LOGSTATS_INTERVAL = 0
-STATS_DUMP = False
 FEED_EXPORT_ENCODING = "utf-8"
 
-# The frontier is the queue and knows what was visited. Scrapy's files in JOBDIR would tear.
-SCHEDULER = "mavenscan.scheduler.MemoryScheduler"
-
+# Every request passes its host's gate in this handler, and the add-on refuses to start without it.
+ADDONS = {"mavenscan.crawl.components.KeepTheGate": 10_000}
 DOWNLOAD_HANDLERS = {
     "http": "mavenscan.fetch.handler.GatedDownloadHandler",
     "https": "mavenscan.fetch.handler.GatedDownloadHandler",
@@ -75,25 +69,17 @@ DOWNLOAD_HANDLERS = {
     "ftp": None,
     "s3": None,
 }
+# These middlewares and pipelines, and Progress, turn themselves off for a spider of your own.
 DOWNLOADER_MIDDLEWARES = {
-    "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
-    "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
-    "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,
-    "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
-    "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
-    # A cached page would pass for a fresh read.
-    "scrapy.downloadermiddlewares.httpcache.HttpCacheMiddleware": None,
     "mavenscan.middlewares.robots.RobotsMiddleware": 100,
     "mavenscan.middlewares.credentials.CredentialsMiddleware": 300,
     "mavenscan.middlewares.health.HealthMiddleware": 550,
-    "mavenscan.middlewares.redirects.RedirectMiddleware": 600,
 }
 ITEM_PIPELINES = {
     "mavenscan.pipelines.MetadataPipeline": 100,
     "mavenscan.pipelines.StorePipeline": 800,
 }
 EXTENSIONS = {
-    "scrapy.extensions.spiderstate.SpiderState": None,
     "scrapy.extensions.throttle.AutoThrottle": None,
     "mavenscan.extensions.throttle.AutoThrottle": 0,
     "mavenscan.extensions.progress.Progress": 0,

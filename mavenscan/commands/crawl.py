@@ -13,6 +13,7 @@ from scrapy import signals
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
 
+from mavenscan.commands.spider_help import spider_help
 from mavenscan.config import suggestion
 from mavenscan.crawl.interrupts import Interrupts
 from mavenscan.errors import BadInput, MavenscanError
@@ -38,7 +39,18 @@ class Command(crawl.Command):
     # Whether the spider is past its start-up, of which `force` is a part.
     _has_begun = False
 
+    def long_desc(self) -> str:
+        return "Run a spider. `crawl SPIDER --help` lists that spider's arguments."
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("-h", "--help", action="store_true", help="show help and exit")
+        self._parser = parser
+
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        if opts.help and not args:
+            self._parser.print_help()
+            self._parser.exit()
         super().process_options(args, opts)
         self._interrupts = Interrupts(partial(self._stopped_short, args, opts))
         assert self.settings is not None
@@ -48,7 +60,7 @@ class Command(crawl.Command):
         self.settings.set("LOG_LEVEL", level, "cmdline")
         if level != "DEBUG":
             for name in _CHATTER:
-                logging.getLogger(name).addFilter(lambda record: record.levelno > logging.INFO)
+                logging.getLogger(name).addFilter(_is_warning)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         try:
@@ -78,10 +90,16 @@ class Command(crawl.Command):
             )
         if args[0] not in names:
             raise BadInput(f"There is no spider {args[0]!r}. {suggestion(args[0], names)}")
-        crawler = self._create_crawler(args[0])
-        if not issubclass(crawler.spidercls, MavenSpider):
+        spidercls = process.spider_loader.load(args[0])
+        if opts.help:
+            print(spider_help(spidercls))
+            return []
+        if not issubclass(spidercls, MavenSpider):
+            for name in _CHATTER:
+                logging.getLogger(name).removeFilter(_is_warning)
             super().run(args, opts)
             return []
+        crawler = self._create_crawler(spidercls)
 
         def begin(spider: MavenSpider) -> None:
             loop, self._has_begun = asyncio.get_running_loop(), True
@@ -116,3 +134,7 @@ class Command(crawl.Command):
         for feed in (opts.output or []) + (opts.overwrite_output or []):
             words += ["-o", without_password(feed)]
         return f"To carry on: {shlex.join(words)}"
+
+
+def _is_warning(record: logging.LogRecord) -> bool:
+    return record.levelno > logging.INFO

@@ -1,6 +1,6 @@
 """A spider's arguments, checked."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,7 +10,14 @@ from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.repository import CENTRAL, Repository
 from mavenscan.maven.target import Target
 
-COMMON = ("repo", "path", "limit", "force", "deltafetch_reset", "rationed")
+COMMON = {
+    "repo": "The repository: central, google or a base URL.",
+    "path": "Keep to one group, GROUP:ARTIFACT, path or URL.",
+    "limit": "Stop after this many requests.",
+    "force": "1 does the work again, even if it is not due.",
+    "deltafetch_reset": "The same as force.",
+    "rationed": "1 counts listings against Central's daily ration, even with a path.",
+}
 # Like `limit` and `force`, these belong to one run and not to its job.
 _OF_ONE_RUN = ("dry_run", "max_bytes")
 _SWITCHES = {"1": True, "true": True, "yes": True, "on": True}
@@ -31,7 +38,7 @@ class Arguments:
 
     @classmethod
     def parse(
-        cls, given: Mapping[str, str], options: tuple[str, ...], default: Repository | None
+        cls, given: Mapping[str, str], options: Collection[str], default: Repository | None
     ) -> Self:
         known = [*COMMON, *options]
         for name in given.keys() - known:

@@ -1,17 +1,15 @@
-"""Scrapy's settings as a crawl meets them: where ours come from, and which have no effect."""
+"""Reads mavenscan's settings out of Scrapy's, and warns of those that have no effect here."""
 
 import logging
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
-from scrapy.utils.misc import load_object
 
 from mavenscan import settings as project
 from mavenscan.config import PREFIX, Config
+from mavenscan.crawl.components import override
 from mavenscan.errors import BadInput
 
 logger = logging.getLogger(__name__)
-
-COMPONENTS = ("DOWNLOAD_HANDLERS", "DOWNLOADER_MIDDLEWARES", "EXTENSIONS", "ITEM_PIPELINES")
 
 # Settings that do nothing here, by the start of their names, and their counterparts.
 _COUNTERPARTS = {
@@ -30,28 +28,6 @@ _COUNTERPARTS = {
 }
 
 
-def keep_components(settings: BaseSettings) -> None:
-    """`-s ITEM_PIPELINES=...` replaces the whole table. Put ours back beside the user's."""
-    for name in COMPONENTS:
-        merged = {**getattr(project, name), **settings.getdict(name)}
-        # Higher, because Scrapy applies the command line's settings once more after this.
-        settings.set(name, merged, (settings.getpriority(name) or 0) + 1)
-
-
-def check_components(settings: BaseSettings) -> None:
-    """Scrapy would meet a class of the user's that cannot be imported with a traceback."""
-    for name in ("DOWNLOADER_MIDDLEWARES", "EXTENSIONS", "ITEM_PIPELINES", "SPIDER_MIDDLEWARES"):
-        for path, order in settings.getdict(name).items():
-            try:
-                if order is not None:
-                    load_object(path)
-            except (ImportError, NameError, ValueError) as error:
-                raise BadInput(
-                    f"{name}: {path} cannot be loaded ({error}). Check the name, and that its "
-                    "module is installed or its folder is on PYTHONPATH."
-                ) from None
-
-
 def load_config(settings: BaseSettings) -> Config:
     ours = {str(name): settings[name] for name in settings if str(name).startswith(PREFIX)}
     explicit = {name: value for name, value in ours.items() if _is_explicit(settings, name)}
@@ -66,6 +42,18 @@ def load_config(settings: BaseSettings) -> Config:
     # mavenscan never disguises itself.
     settings.set("USER_AGENT", config.user_agent, max(settings.maxpriority(), 1))
     return config
+
+
+def take_concurrency(settings: BaseSettings) -> int:
+    """How many visits or downloads a spider may have under way.
+
+    The spider keeps to this itself, so Scrapy's own limit is lifted. `engine.needs_backout()` is
+    then true only when the engine is closing, for which Scrapy has no signal.
+    """
+    names = ("CONCURRENT_REQUESTS", "CONCURRENT_REQUESTS_PER_DOMAIN")
+    concurrency = min(max(1, settings.getint(name)) for name in names)
+    override(settings, "CONCURRENT_REQUESTS", 0)
+    return concurrency
 
 
 def _is_explicit(settings: BaseSettings, name: str) -> bool:

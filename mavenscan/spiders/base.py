@@ -1,6 +1,6 @@
 """What all of mavenscan's spiders have in common: their arguments, their run and its end."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import ExitStack, closing, suppress
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -10,7 +10,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.settings import BaseSettings
 
-from mavenscan.crawl import endings, scrapy_settings
+from mavenscan.crawl import components, endings, scrapy_settings
 from mavenscan.crawl.arguments import Arguments
 from mavenscan.crawl.jobdir import JobDir
 from mavenscan.crawl.run import LOCK_WAIT, Run
@@ -23,8 +23,8 @@ from mavenscan.text import counted
 
 
 class MavenSpider(Spider):
-    # The arguments that a spider takes beyond the common ones.
-    options: ClassVar[tuple[str, ...]] = ()
+    # The arguments that a spider takes beyond the common ones, each with one line of help.
+    options: ClassVar[Collection[str]] = {}
     endless: ClassVar[bool] = False
 
     run: Run
@@ -48,7 +48,7 @@ class MavenSpider(Spider):
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
-        scrapy_settings.keep_components(settings)
+        components.choose(settings)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
@@ -64,7 +64,7 @@ class MavenSpider(Spider):
 
     def _open(self, given: dict[str, str], resources: ExitStack) -> None:
         config = scrapy_settings.load_config(self.settings)
-        scrapy_settings.check_components(self.settings)
+        components.check(self.settings)
         if config.ca_file:
             tls_context(config.ca_file)
         parse = partial(Arguments.parse, options=self.options, default=config.repository)

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import ClassVar
 
 from mavenscan.crawl import endings
 from mavenscan.errors import BadInput, FormatError, MavenscanError
@@ -25,7 +26,7 @@ class IndexSpider(MavenSpider):
     """Takes the full file or the missing increments, or with `file` one that is on disk."""
 
     name = "index"
-    options = ("file",)
+    options: ClassVar = {"file": "Import this index file from disk, without any request."}
 
     _sync: IndexSync | None = None
 
