@@ -19,7 +19,7 @@ COMMON = {
     "rationed": "1 counts listings against Central's daily ration, even with a path.",
 }
 # Like `limit` and `force`, these belong to one run and not to its job.
-_OF_ONE_RUN = ("dry_run", "max_bytes")
+_OF_ONE_RUN = ("dry_run", "max_bytes", "accept_deletions", "missing")
 _SWITCHES = {"1": True, "true": True, "yes": True, "on": True}
 _SWITCHES |= {"0": False, "false": False, "no": False, "off": False, "": False}
 
