@@ -124,9 +124,7 @@ def _check_gate(settings: BaseSettings) -> None:
     if settings["TWISTED_REACTOR"] not in (default_settings.TWISTED_REACTOR, None):
         problem = "TWISTED_REACTOR must be the asyncio reactor"
     if problem:
-        raise BadInput(
-            f"{problem}, or requests would skip the gate that keeps a host's limits."
-        )
+        raise BadInput(f"{problem}, or requests would skip the gate that keeps a host's limits.")
 
 
 def _enabled(settings: BaseSettings, name: str) -> list[Any]:

@@ -5,9 +5,10 @@ import io
 import time
 import zipfile
 from collections.abc import Iterable
+from dataclasses import replace
 from xml.sax.saxutils import escape
 
-from mavenscan.sample.model import METADATA, Component, File, Release
+from mavenscan.sample.model import METADATA, Component, Dependency, File, Release
 
 EXTENSIONS = {"bundle": "jar", "maven-plugin": "jar"}
 
@@ -28,7 +29,7 @@ def version_files(component: Component, release: Release) -> dict[str, File]:
     kinds = [("", "pom")]
     if release.packaging != "pom":
         extension = EXTENSIONS.get(release.packaging, release.packaging)
-        bodies[f"{stem}.{extension}"] = _jar(f"{component.group}:{stem}")
+        bodies[f"{stem}.{extension}"] = release.jar or _jar(f"{component.group}:{stem}")
         bodies[f"{stem}-sources.jar"] = _jar(f"{component.group}:{stem}-sources")
         kinds += [("", extension), ("sources", "jar")]
     if is_snapshot:
@@ -81,8 +82,42 @@ def _snapshot_metadata(
 
 
 def _pom(component: Component, release: Release) -> bytes:
-    head, tail = _fields(modelVersion="4.0.0"), _fields(packaging=release.packaging)
-    return _document(_element("project", head, _coordinates(component, release), tail))
+    if release.pom is not None:
+        return release.pom
+    boms = [replace(Dependency.parse(bom), type="pom", scope="import") for bom in release.boms]
+    parts = [
+        _fields(modelVersion="4.0.0"),
+        _optional("parent", _named(release.parent)),
+        _coordinates(component, release),
+        _fields(packaging=release.packaging, name=release.name, description=release.description),
+        _optional("licenses", *(_element("license", _fields(name=n)) for n in release.licenses)),
+        _optional("scm", _fields(url=release.scm)),
+        _optional("properties", _fields(**release.properties)),
+        _optional("dependencyManagement", _dependencies([*release.managed, *boms])),
+        _dependencies(release.dependencies),
+        _optional("distributionManagement", _optional("relocation", _named(release.relocation))),
+    ]
+    return _document(_optional("project", *parts))
+
+
+def _dependencies(dependencies: Iterable[Dependency | str]) -> str:
+    parsed = (Dependency.parse(each) if isinstance(each, str) else each for each in dependencies)
+    return _optional("dependencies", *map(_dependency, parsed))
+
+
+def _dependency(each: Dependency) -> str:
+    return _optional(
+        "dependency",
+        _fields(groupId=each.group, artifactId=each.artifact, version=each.version),
+        _fields(type=each.type, classifier=each.classifier, scope=each.scope),
+        _fields(optional="true" if each.optional else ""),
+        _optional("exclusions", *(_element("exclusion", _named(name)) for name in each.exclusions)),
+    )
+
+
+def _named(name: str | None) -> str:
+    tags = ("groupId", "artifactId", "version")
+    return _fields(**dict(zip(tags, (name or "").split(":"), strict=False)))
 
 
 def _jar(title: str) -> bytes:
@@ -114,6 +149,11 @@ def _fields(**values: str | int) -> str:
 
 def _element(tag: str, *children: str) -> str:
     return "\n".join((f"<{tag}>", *children)).replace("\n", "\n  ") + f"\n</{tag}>"
+
+
+def _optional(tag: str, *children: str) -> str:
+    """An element without its empty children, or nothing if all are empty."""
+    return _element(tag, *filter(None, children)) if any(children) else ""
 
 
 def _document(root: str) -> bytes:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from itertools import count, islice
 
+from mavenscan.sample.dependencies import add_dependencies
 from mavenscan.sample.model import Component, Release
 from mavenscan.sample.oddities import add_oddities
 from mavenscan.sample.repository import SampleRepository
@@ -21,13 +22,24 @@ FLAVOURED = ("com.thistledown.commons", "burdock")  # In every repository, as -j
 
 
 def generate(
-    components: int = 200, seed: int = 0, odd: bool = False, now: float | None = None
+    components: int = 200,
+    seed: int = 0,
+    odd: bool = False,
+    now: float | None = None,
+    *,
+    dependencies: bool = False,
 ) -> SampleRepository:
-    """The same seed gives the same names. `odd` adds the odd layouts to those `components`."""
+    """Invent a repository. The same seed gives the same names and versions.
+
+    `odd` adds components with unusual layouts. `dependencies` makes the versions depend on each
+    other, and gives their POMs a name, a licence and a source URL.
+    """
     newest = int(time.time() if now is None else now) // MINUTE * MINUTE - DAY
     repository = SampleRepository()
     for component in islice(_components(random.Random(seed), newest), components):
         repository.add(component, max(release.at for release in component.releases.values()))
+    if dependencies:
+        add_dependencies(repository, random.Random(seed))
     if odd:
         add_oddities(repository, newest - YEAR)
     return repository

@@ -1,6 +1,8 @@
 """What a sample repository is made of."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 METADATA = "maven-metadata.xml"
 
@@ -22,7 +24,29 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
+class Dependency:
+    """A <dependency> element. An empty field is left out of it."""
+
+    group: str
+    artifact: str
+    version: str = ""
+    scope: str = ""
+    type: str = ""
+    classifier: str = ""
+    optional: bool = False
+    exclusions: Sequence[str] = ()  # Each is GROUP:ARTIFACT.
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read GROUP:ARTIFACT[:VERSION[:SCOPE]]."""
+        group, artifact, version, scope, *_ = [*text.split(":"), "", ""]
+        return cls(group, artifact, version, scope)
+
+
+@dataclass(frozen=True, slots=True)
 class Release:
+    """One version. Other versions are named as GROUP:ARTIFACT:VERSION."""
+
     version: str
     at: int
     packaging: str = "jar"
@@ -30,6 +54,19 @@ class Release:
     in_metadata: bool = True
     pom_name: str | None = None  # In place of ARTIFACT-VERSION.pom.
     build: int = 1  # Counts the deployments of a snapshot.
+    # What its POM says.
+    dependencies: Sequence[Dependency | str] = ()
+    managed: Sequence[Dependency | str] = ()
+    boms: Sequence[str] = ()
+    parent: str | None = None
+    properties: Mapping[str, str] = field(default_factory=dict)
+    name: str = ""
+    description: str = ""
+    licenses: Sequence[str] = ()
+    scm: str = ""
+    relocation: str | None = None
+    pom: bytes | None = None  # Served in place of the POM that the fields above would make.
+    jar: bytes | None = None  # Served in place of the generated main file.
 
 
 @dataclass(slots=True)

@@ -89,6 +89,10 @@ class StoredSource:
         everywhere = sorted(self._ids, key=lambda url: url != CENTRAL)
         self.repositories = tuple(named or map(Repository, everywhere))
 
+    @property
+    def may_fetch(self) -> bool:
+        return self._freshness is not None
+
     def pom(self, gav: Gav) -> bytes | Missing:
         found = self.find(gav)
         return found if isinstance(found, Missing) else found.body

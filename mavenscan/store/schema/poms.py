@@ -6,7 +6,7 @@ often reaches versions that the catalog does not know.
 
 from typing import Any
 
-from sqlalchemy import Column, Double, ForeignKey, Index, LargeBinary, Integer, Table, Text
+from sqlalchemy import Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text
 
 from mavenscan.store.schema.base import Long, Name, counter, flag, repository_id, tables
 

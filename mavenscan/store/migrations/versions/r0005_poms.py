@@ -17,7 +17,9 @@ def _names(*names: str) -> list[sa.Column[Any]]:
 
 
 def _repository_id() -> sa.Column[int]:
-    return sa.Column("repository_id", sa.Integer(), sa.ForeignKey("repositories.id"), nullable=False)
+    return sa.Column(
+        "repository_id", sa.Integer(), sa.ForeignKey("repositories.id"), nullable=False
+    )
 
 
 def _flag(name: str) -> sa.Column[bool]:

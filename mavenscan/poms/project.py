@@ -1,0 +1,36 @@
+"""Reads a project's pom.xml files from disk, for the resolver."""
+
+from pathlib import Path, PurePath
+
+from mavenscan.errors import BadInput
+
+# The largest POMs in use are about 1 MB.
+MAX_BYTES = 16 * 1024 * 1024
+
+
+def project_file(path: PurePath) -> Path:
+    """The POM that a path names. A folder stands for the pom.xml in it."""
+    try:
+        file = Path(path).expanduser()
+        file = file / "pom.xml" if file.is_dir() else file
+        if file.is_file():
+            return file.resolve()
+    except (OSError, RuntimeError, ValueError) as error:
+        raise BadInput(f"{path} cannot be read: {error}") from None
+    raise BadInput(
+        f"There is no file {file}. Name a pom.xml, or a version as GROUP:ARTIFACT:VERSION."
+    )
+
+
+def read_file(path: PurePath) -> bytes | None:
+    """A file's bytes, or None for anything that is not a plain file, such as a pipe or a device."""
+    try:
+        if not Path(path).is_file():
+            return None
+        with Path(path).open("rb") as file:
+            body = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}") from None
+    if len(body) > MAX_BYTES:
+        raise BadInput(f"{path} is larger than the limit of {MAX_BYTES // 2**20} MB for a POM.")
+    return body

@@ -1,0 +1,103 @@
+"""Resolves trees from what the database holds. Nothing here sends a request or imports Scrapy."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Any
+
+from mavenscan.maven.coordinates import Coordinates
+from mavenscan.maven.files import file_path
+from mavenscan.maven.repository import Repository
+from mavenscan.maven.resolution import (
+    EffectiveModel,
+    Environment,
+    Gav,
+    Missing,
+    Node,
+    Problem,
+    Resolver,
+    Tree,
+)
+from mavenscan.maven.root import Root
+from mavenscan.maven.version import highest, is_snapshot, is_stable
+from mavenscan.poms.project import project_file, read_file
+from mavenscan.poms.records import problem_records
+from mavenscan.store.database import Transaction
+from mavenscan.store.queries.poms import Freshness, StoredSource
+
+
+class StoredTrees:
+    """Keep one for many roots: it remembers the POMs that it has read. It is for one thread.
+
+    A tree that needs a file which is not stored has the status `unfetched`, and names the file in
+    `wanted`. `StoredSource` explains `repositories` and `freshness`.
+    """
+
+    def __init__(
+        self,
+        tx: Transaction,
+        repositories: Sequence[Repository] = (),
+        environment: Environment = Environment(),
+        freshness: Freshness | None = None,
+    ) -> None:
+        self.source = StoredSource(tx, repositories, freshness)
+        self._resolver = Resolver(self.source, environment)
+
+    def tree(self, root: Gav | Root) -> Tree:
+        """The tree that a project gets when it depends on `root` and nothing else."""
+        if isinstance(root, Gav):
+            return self._resolver.tree(root)
+        version = root.version or self._highest_stable(root.component)
+        if isinstance(version, Tree):
+            return version
+        gav = Gav(root.component.group_id, root.component.artifact_id, version)
+        return self._resolver.tree(gav, root.type, root.classifier)
+
+    def trees(self, root: Gav | Root | PurePath, upgrades: Sequence[Gav] = ()) -> list[Tree]:
+        """One tree, or for a project on disk its own and one for each of its modules."""
+        if isinstance(root, PurePath):
+            return self._resolver.project_trees(project_file(root), read_file, upgrades)
+        return [self.tree(root)]
+
+    def model(self, gav: Gav) -> EffectiveModel:
+        return self._resolver.model(gav)
+
+    def project_models(self, path: PurePath) -> list[EffectiveModel]:
+        return self._resolver.project_models(project_file(path), read_file)
+
+    def classpath(self, gav: Gav, scope: str) -> dict[str, Any]:
+        """A version's classpath as JSON. The paths are those that `binaries` writes to."""
+        tree = self.tree(gav)
+        artifacts = [
+            {
+                **node.gav._asdict(),
+                "classifier": node.classifier,
+                "extension": node.extension,
+                "scope": node.scope,
+                "path": self.path_of(node),
+            }
+            for node in tree.classpath(scope)
+            if node.on_classpath and node.scope != "system"
+        ]
+        return {"status": tree.status, "problems": problem_records(tree), "artifacts": artifacts}
+
+    def path_of(self, node: Node) -> str:
+        """Where a node's file is in a repository. A snapshot's is that of its POM's build."""
+        gav, build = Gav(node.group_id, node.artifact_id, node.resolved_version), None
+        if is_snapshot(gav.version) and not isinstance(pom := self.source.find(gav), Missing):
+            build = pom.file_version
+        return file_path(gav.component.path, gav.version, node.extension, node.classifier, build)
+
+    def _highest_stable(self, component: Coordinates) -> str | Tree:
+        """The version, or else a tree that says why there is none."""
+        unknown = Gav(component.group_id, component.artifact_id, "")
+        listed = self.source.versions(component)
+        in_catalog = self.source.highest_in_catalog(component)
+        if listed is Missing.NOT_FETCHED and (self.source.may_fetch or not in_catalog):
+            return Tree(unknown, "unfetched", wanted=(component,))
+        versions = [*in_catalog, *(() if isinstance(listed, Missing) else listed.versions)]
+        if version := highest(filter(is_stable, versions)):
+            return version
+        message = f"{component} was not found: it has no maven-metadata.xml that lists a version."
+        if versions:
+            message = f"{component} has no stable version. Name one, such as {highest(versions)}."
+        return Tree(unknown, "failed", problems=(Problem("fatal", str(component), message),))
