@@ -1,22 +1,32 @@
-"""A version's files: what they are called, and what its POM and its checksum files say."""
+"""A version's files: what they are called, and what its POM says about them."""
 
 import re
 from codecs import BOM_UTF8
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from lxml import etree
 
 from mavenscan.errors import FormatError
-from mavenscan.maven.coordinates import name
+from mavenscan.maven.checksums import parse_checksum as parse_checksum
+from mavenscan.maven.coordinates import Coordinates, depth, name, parent
+from mavenscan.maven.pom.source import Gav
 from mavenscan.maven.safe_xml import local_name
 
 # Plugins define packagings freely, and nearly all of them make a jar: bundle, maven-plugin, ejb,
-# eclipse-plugin, hk2-jar. These are the ones known to name their file.
+# eclipse-plugin, hk2-jar. The packagings below are known to be their file's extension.
 ZIP_FORMATS = frozenset(
     {"jar", "war", "ear", "rar", "par", "sar", "aar", "apk", "apklib", "klib", "hpi", "jpi"}
     | {"nbm", "nar", "kar", "mar", "car", "esa", "eba", "amp", "swc", "zip"}
 )
 _OWN_EXTENSION = ZIP_FORMATS | {"swf", "tar.gz", "tgz", "exe"}
+# These are usually the extension, but some projects wrap the file in a jar.
+_LIKELY_EXTENSION = frozenset({"so", "dll", "dylib", "jnilib", "a", "wasm", "tar.bz2", "tar.xz"})
+_POM_ONLY = ("pom", "bom")
+
+_SBT_PLUGIN = re.compile(r"(.+)_2\.\d+(?:\.\d+)?_[01]\.\d+(?:\.\d+)?")
+# What follows the version in a file's name. A classifier may hold a dot, as in linux-2.6.
+_KIND = r"(?:-(.+?))?\.((?:tar\.)?[^.]+)"
 
 # Maven reads POMs that are not XML: with HTML's entities, in the wrong encoding, with a tail.
 _LENIENT = etree.XMLParser(
@@ -24,18 +34,59 @@ _LENIENT = etree.XMLParser(
 )
 
 
+class Kind(NamedTuple):
+    """One of a version's files. The POM and the main file have no classifier."""
+
+    extension: str
+    classifier: str = ""
+
+
+POM = Kind("pom")
+
+
 @dataclass(frozen=True, slots=True)
 class Pom:
+    """What a POM says about the other files of its version."""
+
     packaging: str = "jar"
-    # It points to the component's new name, and then usually stands alone.
+    # It points to the component's new name, and then usually has no jar.
     is_relocated: bool = False
+    # It lists modules or only manages versions, as a parent or a BOM does.
+    is_parent_or_bom: bool = False
+
+    @property
+    def needs_main_file(self) -> bool:
+        """Whether the version is incomplete without a main file."""
+        return self.packaging not in _POM_ONLY and not self.is_relocated
+
+    @property
+    def may_have_main_file(self) -> bool:
+        """The packaging `pom` does not rule out a jar: zookeeper 3.4.6 has one."""
+        return not (self.packaging in _POM_ONLY and (self.is_parent_or_bom or self.is_relocated))
+
+
+def main_extensions(packaging: str | None) -> tuple[str, ...]:
+    """The extensions that a version's main file can have, the likeliest first."""
+    if packaging is None or packaging in _POM_ONLY:
+        return ("jar",)
+    if packaging in _OWN_EXTENSION:
+        return (packaging,)
+    return (packaging, "jar") if packaging in _LIKELY_EXTENSION else ("jar", packaging)
 
 
 def main_extension(packaging: str | None) -> str | None:
-    """The extension of a version's main file, or None if it has only a POM."""
-    if packaging in ("pom", "bom"):
-        return None
-    return packaging if packaging in _OWN_EXTENSION else "jar"
+    """The best guess from the packaging alone. None means that there is likely only a POM."""
+    return None if packaging in _POM_ONLY else main_extensions(packaging)[0]
+
+
+def plain_artifact(artifact_id: str) -> str | None:
+    """How an old sbt plugin's files begin: x-1.0.jar lies in x_2.12_1.0/1.0/. None for others."""
+    found = _SBT_PLUGIN.fullmatch(artifact_id)
+    return found[1] if found else None
+
+
+def file_name(stem: str, version: str, kind: Kind) -> str:
+    return "-".join(filter(None, (stem, version, kind.classifier))) + f".{kind.extension}"
 
 
 def file_path(
@@ -46,12 +97,30 @@ def file_path(
     file_version: str | None = None,
 ) -> str:
     """Where a file is. `file_version` names one build of a snapshot: 1.2-20140728.161141-1."""
-    stem = "-".join(filter(None, (name(component_path), file_version or version, classifier)))
-    return f"{component_path}{version}/{stem}.{extension}"
+    file = file_name(name(component_path), file_version or version, Kind(extension, classifier))
+    return f"{component_path}{version}/{file}"
+
+
+def version_at(directory: str) -> Gav:
+    """The version that Maven would look for in a directory at least three levels down."""
+    component = Coordinates.at(parent(directory))
+    return Gav(component.group_id, component.artifact_id, name(directory))
+
+
+def kind_of(directory: str, file: str) -> Kind | None:
+    """Which of a version's files has this name, or None if the name does not fit its directory."""
+    if depth(directory) < 3:
+        return None
+    _, artifact_id, version = version_at(directory)
+    for stem in filter(None, (artifact_id, plain_artifact(artifact_id))):
+        rest = file.removeprefix(f"{stem}-{version}")
+        if rest != file and (found := re.fullmatch(_KIND, rest)):
+            return Kind(found[2], found[1] or "")
+    return None
 
 
 def parse_pom(body: bytes) -> Pom:
-    """What a POM says about its files. A property counts if the POM defines it itself."""
+    """Read a POM without its parents. A property counts if the POM defines it itself."""
     try:
         root = etree.fromstring(body.removeprefix(BOM_UTF8).lstrip(), _LENIENT)
     except etree.XMLSyntaxError:
@@ -63,15 +132,9 @@ def parse_pom(body: bytes) -> Pom:
     for defined in root.iterfind("{*}properties/{*}*"):
         if packaging == f"${{{local_name(defined)}}}":
             packaging = (defined.text or "").strip()
+    has = {local_name(child) for child in root.iterfind("{*}*") if len(child)}
     return Pom(
         packaging if re.fullmatch(r"[\w.-]{1,64}", packaging, re.ASCII) else "jar",
         root.find("{*}distributionManagement/{*}relocation") is not None,
+        "modules" in has or ("dependencyManagement" in has and "dependencies" not in has),
     )
-
-
-def parse_checksum(body: bytes, digits: int = 40) -> str | None:
-    """The digest in a checksum file: alone, or as sha1sum, BSD or OpenSSL print it."""
-    digest = f"([0-9a-f]{{{digits}}})"
-    line = body.decode("utf-8-sig", "replace").strip().lower().partition("\n")[0].strip()
-    found = re.match(rf"\\?{digest}(?:\s|$)", line) or re.search(rf"[=:\s]{digest}$", line)
-    return found[1] if found else None
