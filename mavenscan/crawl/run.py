@@ -47,6 +47,7 @@ class Run:
         arguments: Arguments,
         *,
         endless: bool,
+        concurrency: int = 4,
     ) -> None:
         self.crawler = crawler
         self.config = config
@@ -56,6 +57,8 @@ class Run:
         self.limits = config.limits(self.repository.host)
         # An endless run waits out the pauses, outages and allowances that would end another.
         self.endless = endless
+        # How many visits or downloads may be under way at once.
+        self.concurrency = concurrency
         self.ending: Ending | None = None
         self.requests = 0
         # What a long task is doing, and what the run is waiting for, for the progress line.

@@ -3,6 +3,7 @@
 from scrapy.exceptions import IgnoreRequest
 
 from mavenscan.crawl.endings import Ending
+from mavenscan.errors import MavenscanError
 from mavenscan.planning.retry import Failure
 from mavenscan.text import printable
 
@@ -30,6 +31,17 @@ class Missing(Unserved):
     """A 404, or some other page in place of the one asked for."""
 
 
+class NotPublished(Missing):
+    """The repository said that it has no such file, with whichever status it uses for that."""
+
+
+class CutShort(PageFailed):
+    """The body seems to end too early. It gets a quick retry."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause, lasting=False)
+
+
 class Disallowed(PageFailed):
     """robots.txt forbids this listing, though not the one where the crawl starts."""
 
@@ -39,4 +51,15 @@ class NoListings(IgnoreRequest):
 
     def __init__(self, ending: Ending) -> None:
         self.ending = ending
+        super().__init__(ending.message)
+
+
+class IndexClosed(MavenscanError):
+    """The published index may not be asked for before `until`. Only an endless run gets this."""
+
+    exit_code = 3
+
+    def __init__(self, ending: Ending) -> None:
+        self.ending = ending
+        self.until = ending.resume_at or 0.0
         super().__init__(ending.message)

@@ -58,7 +58,7 @@ class Worker:
     def visits(self, scope: Scope) -> bool:
         """Whether this worker would take a target that is added there."""
         in_scope = self.repository_id == scope.repository_id and scope.path.startswith(self.path)
-        return in_scope and self.spider not in ("index", "binaries")
+        return in_scope and self.spider not in ("index", "binaries", "poms")
 
     def has_died_here(self) -> bool:
         if (self.hostname, self.pid_namespace) != (socket.gethostname(), _pid_namespace()):
