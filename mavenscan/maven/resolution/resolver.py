@@ -1,30 +1,121 @@
 """The resolver's entry points."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePath
 
+from mavenscan.maven.pom.builder import ModelBuilder
 from mavenscan.maven.pom.environment import Environment
+from mavenscan.maven.pom.model import Dependency
+from mavenscan.maven.pom.repository import Repository
 from mavenscan.maven.pom.source import Gav, Source
+from mavenscan.maven.pom.trace import Trace
+from mavenscan.maven.resolution.artifact import Request
+from mavenscan.maven.resolution.collector import Collector
+from mavenscan.maven.resolution.descriptors import Descriptor, Descriptors, problem_of
+from mavenscan.maven.resolution.overrides import Overrides
+from mavenscan.maven.resolution.reactor import Module, PathExists, Reactor, ReadFile
 from mavenscan.maven.resolution.results import EffectiveModel, Tree
-
-# Gives a file's bytes, or None if the path is not a file.
-ReadFile = Callable[[PurePath], bytes | None]
+from mavenscan.maven.resolution.summary import direct_dependencies, summarize, without_content
+from mavenscan.maven.resolution.trees import resolve_tree
+from mavenscan.maven.resolution.upgrades import Upgrades
 
 
 class Resolver:
-    def __init__(self, source: Source, environment: Environment = Environment()) -> None:
-        self._source = source
+    """Answers from what a source has now, and says what it would need to answer more.
+
+    Fetch an answer's `wanted` and ask again, until nothing is wanted. Files and absences are
+    remembered between calls, so make a new resolver when they may have changed. One resolver
+    serves one thread at a time.
+    """
+
+    def __init__(self, source: Source, environment: Environment | None = None) -> None:
+        self._builder = ModelBuilder(Repository(source), environment or Environment())
+        self._descriptors = Descriptors(self._builder)
 
     def tree(self, root: Gav, type: str = "jar", classifier: str = "") -> Tree:
-        raise NotImplementedError
+        """The tree of a project that depends on `root` and on nothing else."""
+        self._descriptors.forget_unfetched()
+        dependency = Dependency(root.group_id, root.artifact_id, type, classifier, root.version)
+        return resolve_tree(root, [Request.of(dependency)], Collector(self._descriptors))
 
     def model(self, gav: Gav) -> EffectiveModel:
-        raise NotImplementedError
+        self._descriptors.forget_unfetched()
+        descriptor, trace, models = self._descriptors.read(gav)
+        if descriptor.problem or trace.wanted:
+            summary = without_content(gav, descriptor.problem, trace)
+        else:
+            summary = summarize(gav, models[0], trace)
+            if descriptor.relocations:
+                summary = replace(
+                    summary, dependencies=direct_dependencies(models[-1].dependencies)
+                )
+        return replace(summary, relocation=descriptor.gav) if descriptor.relocations else summary
 
     def project_trees(
-        self, file: PurePath, read: ReadFile, upgrades: Sequence[Gav] = ()
+        self,
+        file: PurePath,
+        read: ReadFile,
+        upgrades: Sequence[Gav] = (),
+        exists: PathExists | None = None,
     ) -> list[Tree]:
-        raise NotImplementedError
+        """The trees of the project in `file`, an absolute path, and then of its modules.
 
-    def project_models(self, file: PurePath, read: ReadFile) -> list[EffectiveModel]:
-        raise NotImplementedError
+        `upgrades` are versions to use in place of the project's own. `exists` answers profiles
+        that depend on a file or directory. Without it, only files that `read` gives exist.
+        """
+        changes = Upgrades(upgrades)
+        modules = self._modules(file, read, exists, changes)
+        reactor = {module.gav: (_descriptor(module), module.trace) for module in modules}
+        # Any module may depend on any other, so no tree is known until all their models are.
+        wanted = tuple({need: None for module in modules for need in module.trace.wanted})
+        if wanted:
+            return [Tree(m.gav, "unfetched", wanted=wanted, file=m.file) for m in modules]
+        return [self._module_tree(module, reactor, changes) for module in modules]
+
+    def project_models(
+        self, file: PurePath, read: ReadFile, exists: PathExists | None = None
+    ) -> list[EffectiveModel]:
+        """The effective models of the project in `file` and then of its modules."""
+        return [_summary(module) for module in self._modules(file, read, exists, Upgrades(()))]
+
+    def _modules(
+        self, file: PurePath, read: ReadFile, exists: PathExists | None, upgrades: Upgrades
+    ) -> list[Module]:
+        self._descriptors.forget_unfetched()
+        exists = exists or (lambda path: read(path) is not None)
+        return Reactor(self._builder, read, exists, upgrades).load(file)
+
+    def _module_tree(
+        self, module: Module, reactor: dict[Gav, tuple[Descriptor, Trace]], upgrades: Upgrades
+    ) -> Tree:
+        if (model := module.model) is None:
+            summary = _summary(module)
+            return Tree(
+                module.gav, "failed", (), (), summary.problems, (), summary.used, module.file
+            )
+        overrides = Overrides(model.management, upgrades.pins(model.dependencies))
+        collector = Collector(self._descriptors, overrides, reactor)
+        collector.trace.include(module.trace)
+        tree = resolve_tree(module.gav, map(Request.of, model.dependencies), collector, reactor)
+        return replace(tree, file=module.file)
+
+
+def _descriptor(module: Module) -> Descriptor:
+    descriptor = Descriptor.of(module.gav, module.model.dependencies if module.model else ())
+    return descriptor._replace(
+        problem=None if module.model else problem_of(module.gav, module.trace)
+    )
+
+
+def _summary(module: Module) -> EffectiveModel:
+    if module.model is None:
+        summary = without_content(module.gav, problem_of(module.gav, module.trace), module.trace)
+        return replace(summary, file=module.file)
+    entries = module.managed_on_disk
+    return replace(
+        summarize(module.gav, module.model, module.trace),
+        file=module.file,
+        boms=tuple(Gav(*entry[:2], entry.version or "") for entry in entries if entry.is_import),
+        managed=direct_dependencies(entry for entry in entries if not entry.is_import),
+    )

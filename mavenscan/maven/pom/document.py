@@ -1,0 +1,83 @@
+"""Parses a POM's bytes as XML, with the same tolerance as Maven's own parser.
+
+Expat runs without namespaces, because Maven accepts unbound prefixes such as <Xlint:all/>.
+"""
+
+import codecs
+import re
+from contextlib import suppress
+from html.entities import name2codepoint
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+from mavenscan.maven.pom.faults import InvalidPom, PastLimit
+
+MAX_POM_BYTES = 8 << 20
+
+# How a file starts decides its encoding. These are the starts of a byte-order mark or of "<?".
+_WIDE = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16", b"<\0": "utf-16-le", b"\0<": "utf-16-be"}
+_DECLARED = re.compile(rb"""<\?xml[^>]{0,200}?encoding\s*=\s*["']([\w.-]+)["']""")
+_PROLOG = re.compile(
+    r"""
+    \ufeff?(?P<blanks>\s*+)
+    (?P<before>(?:\s++|<\?.*?\?>|<!--.*?-->)*+)
+    (?P<doctype><!DOCTYPE(?:[^\[>]++|\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\])*+>)?
+    """,
+    re.DOTALL | re.VERBOSE | re.ASCII,
+)
+_OTHER_VERSION = re.compile(r"""<\?xml\s+version\s*=\s*["'](?!1\.0["'])""")
+_ENTITY = re.compile(r"&([A-Za-z0-9]{2,8});")
+_CONTROL = re.compile(r"(<!--.*?(?:-->|\Z))|[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", re.DOTALL)
+_HTML_ONLY = name2codepoint.keys() - {"amp", "lt", "gt", "quot"}
+
+
+def parse_document(body: bytes) -> Element:
+    """The root element. Maven ignores a DTD, so it is cut out before the parser can see it."""
+    if len(body) > MAX_POM_BYTES:
+        raise PastLimit(f"it is larger than {MAX_POM_BYTES >> 20} MiB")
+    text = _decode(body)
+    prolog = _PROLOG.match(text)
+    assert prolog is not None
+    head = prolog["before"]
+    if _OTHER_VERSION.match(head):
+        raise InvalidPom("only XML 1.0 is allowed")
+    # What is cut out leaves its line breaks, so that an error names the right line.
+    head += "\n" * (prolog["blanks"] + (prolog["doctype"] or "")).count("\n")
+    rest = text[prolog.end() :]
+    # A document has one DTD at most. With ours in place, the parser refuses any other.
+    with suppress(expat.ExpatError):
+        return _parse(f"{head}<!DOCTYPE project>{rest}")
+    try:
+        return _parse(head + _html_entities(rest) + _CONTROL.sub(lambda m: m[1] or " ", rest))
+    except expat.ExpatError as error:
+        raise InvalidPom(f"it is not well-formed XML: {error}") from None
+
+
+def _decode(body: bytes) -> str:
+    encoding = _WIDE.get(body[:2])
+    if encoding is None:
+        body = body.removeprefix(codecs.BOM_UTF8)
+        declared = _DECLARED.match(body)
+        encoding = declared[1].decode() if declared else "utf-8"
+    try:
+        return body.decode(encoding, "replace")
+    except (LookupError, UnicodeError):
+        raise InvalidPom(f"its encoding, {encoding:.40}, is unknown") from None
+
+
+def _html_entities(text: str) -> str:
+    """A DTD that declares the HTML entities in a text, such as &oslash;, which Maven knows."""
+    names = _HTML_ONLY.intersection(_ENTITY.findall(text))
+    entities = "".join(f'<!ENTITY {name} "&#{name2codepoint[name]};">' for name in names)
+    return f"<!DOCTYPE project [{entities}]>"
+
+
+def _parse(text: str) -> Element:
+    builder = TreeBuilder()
+    parser = expat.ParserCreate("utf-8")
+    parser.buffer_text = True
+    parser.StartElementHandler = builder.start
+    parser.EndElementHandler = builder.end
+    parser.CharacterDataHandler = builder.data
+    parser.Parse(text.encode(errors="replace"), True)
+    return builder.close()

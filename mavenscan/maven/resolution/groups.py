@@ -1,0 +1,151 @@
+"""Sorts a graph's vertices into conflict groups, and finds the order in which to settle those.
+
+Ancestors come first. Where groups depend on each other in a cycle no such order exists, and
+Maven's choice then shows in the tree, so `cyclic_order` makes the same choice.
+"""
+
+from collections.abc import Iterator
+from heapq import heappop, heappush
+from itertools import count
+
+from mavenscan.maven.resolution.artifact import ConflictKey
+from mavenscan.maven.resolution.graph import Vertex
+
+# For each group, the groups that its vertices depend on, in the order met.
+Edges = dict[int, dict[int, None]]
+
+
+def mark_groups(roots: list[Vertex]) -> Edges:
+    """Give each vertex its group. A relocation joins the groups of its old and new names."""
+    numbers: dict[ConflictKey, int] = {}
+    members: dict[int, set[ConflictKey]] = {}
+    counter = count()
+    vertices = [vertex for vertex, _, _, first in _walk(roots) if first]
+    for vertex in vertices:
+        key = vertex.request.key
+        if vertex.origin.relocations:
+            keys = {key, *((*gav[:2], *key[2:]) for gav in vertex.origin.relocations)}
+            if key in numbers and keys <= members.get(numbers[key], {key}):
+                continue
+            keys = keys.union(*(members.get(numbers.get(name, -1), ()) for name in keys))
+            number = next(counter)
+            members[number] = keys
+            numbers.update(dict.fromkeys(keys, number))
+        elif key not in numbers:
+            numbers[key] = next(counter)
+    edges: Edges = {}
+    for vertex in vertices:
+        vertex.group = numbers[vertex.request.key]
+        edges[vertex.group] = {}
+    for vertex in {(id(v.children), v.group): v for v in vertices if v.children}.values():
+        edges[vertex.group].update({child.group: None for child in vertex.children})
+    return edges
+
+
+def acyclic_order(edges: Edges) -> list[int] | None:
+    """The groups with ancestors first, or None if they have a cycle."""
+    waiting = _parent_counts(edges)
+    order = [group for group, parents in waiting.items() if not parents]
+    for group in order:
+        for child in edges[group]:
+            waiting[child] -= 1
+            if not waiting[child]:
+                order.append(child)
+    return order if len(order) == len(edges) else None
+
+
+def cyclic_order(roots: list[Vertex]) -> tuple[list[int], dict[int, set[int]]]:
+    """Maven's order for groups with cycles, and for each group the others in its cycles."""
+    edges, depths = _edges_and_depths(roots)
+    edges = {group: _in_java_order(children) for group, children in edges.items()}
+    waiting = _parent_counts(edges)
+    arrival = count()
+    ready = sorted((depths[group], next(arrival), group) for group in edges if not waiting[group])
+    order: list[int] = []
+    while len(order) < len(edges):
+        if ready:
+            group = heappop(ready)[2]
+        else:
+            blocked = (group for group in edges if waiting[group] > 0)
+            group = min(blocked, key=lambda group: (depths[group], waiting[group]))
+            waiting[group] = 0
+        order.append(group)
+        for child in edges[group]:
+            waiting[child] -= 1
+            if not waiting[child]:
+                heappush(ready, (depths[child], next(arrival), child))
+    return order, _cycles(edges)
+
+
+def _walk(roots: list[Vertex]) -> Iterator[tuple[Vertex, Vertex | None, int, bool]]:
+    """Each edge depth first: the vertex, its parent, its depth, and whether it is new."""
+    seen: set[Vertex] = set()
+    stack: list[tuple[Vertex | None, Iterator[Vertex]]] = [(None, iter(roots))]
+    while stack:
+        parent, children = stack[-1]
+        for vertex in children:
+            first = vertex not in seen
+            yield vertex, parent, len(stack), first
+            if first:
+                seen.add(vertex)
+                if vertex.children:
+                    stack.append((vertex, iter(vertex.children)))
+                    break
+        else:
+            stack.pop()
+
+
+def _parent_counts(edges: Edges) -> dict[int, int]:
+    counts = dict.fromkeys(edges, 0)
+    for children in edges.values():
+        for child in children:
+            counts[child] += 1
+    return counts
+
+
+def _edges_and_depths(roots: list[Vertex]) -> tuple[Edges, dict[int, int]]:
+    edges: Edges = {}
+    depths: dict[int, int] = {}
+    for vertex, parent, depth, _ in _walk(roots):
+        if vertex.group not in depths:
+            edges[vertex.group], depths[vertex.group] = {}, depth
+        nearer = [(vertex.group, depth)]
+        for group, depth in nearer:
+            if depth < depths[group]:
+                depths[group] = depth
+                nearer += [(child, depth + 1) for child in edges[group]]
+        if parent:
+            edges[parent.group][vertex.group] = None
+    return edges, depths
+
+
+def _in_java_order(groups: dict[int, None]) -> dict[int, None]:
+    """The order in which a java.util.HashSet gives back small integers."""
+    buckets = 16
+    while len(groups) > buckets * 0.75:
+        buckets *= 2
+    return dict.fromkeys(sorted(groups, key=lambda group: group % buckets))
+
+
+def _cycles(edges: Edges) -> dict[int, set[int]]:
+    """The cycles that one depth-first search meets. Like Maven's, it does not find them all."""
+    partners: dict[int, set[int]] = {}
+    seen: set[int] = set()
+    path: dict[int, int] = {}
+    stack = [iter(edges)]
+    while stack:
+        for group in stack[-1]:
+            if group in path:
+                cycle = [*path][path[group] :]
+                for member in cycle:
+                    partners.setdefault(member, set()).update(cycle)
+            elif group not in seen:
+                seen.add(group)
+                path[group] = len(path)
+                stack.append(iter(edges[group]))
+                break
+        else:
+            stack.pop()
+            if path:
+                path.popitem()
+    return partners

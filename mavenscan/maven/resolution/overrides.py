@@ -1,0 +1,54 @@
+"""A project's dependency management, as it overrides the dependencies of its dependencies."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from mavenscan.maven.pom.model import Dependency, Exclusion
+from mavenscan.maven.resolution.artifact import ConflictKey, Request, conflict_key, is_true
+
+
+class Override(NamedTuple):
+    """What management sets for one artifact. None leaves that part as it was declared."""
+
+    version: str | None = None
+    scope: str | None = None
+    optional: bool | None = None
+    is_local: bool = False
+    exclusions: frozenset[Exclusion] = frozenset()
+
+    def applied_to(self, request: Request) -> Request:
+        scope = self.scope or request.scope
+        return request._replace(
+            gav=request.gav._replace(version=self.version or request.gav.version),
+            scope=scope,
+            optional=request.optional if self.optional is None else self.optional,
+            exclusions=request.exclusions | self.exclusions,
+            is_local=scope == "system" and (request.is_local or self.is_local),
+        )
+
+
+class Overrides:
+    def __init__(self, managed: Iterable[Dependency], pins: Mapping[tuple[str, str], str]) -> None:
+        """`pins` sets the version of every artifact of a component, whatever `managed` says."""
+        self._pins = pins
+        self._by_key: dict[ConflictKey, Override] = {}
+        for entry in managed:
+            key = conflict_key(entry)
+            first = self._by_key.get(key, Override())
+            optional = None if entry.optional is None else is_true(entry.optional)
+            self._by_key[key] = Override(
+                first.version or entry.version or None,
+                first.scope or entry.scope or None,
+                optional if first.optional is None else first.optional,
+                first.is_local or bool(entry.system_path),
+                first.exclusions.union(entry.exclusions),
+            )
+
+    def get(self, key: ConflictKey, direct: bool) -> Override | None:
+        """A direct dependency was managed in its model already, and only gains exclusions here."""
+        override = self._by_key.get(key)
+        if direct:
+            return override and Override(exclusions=override.exclusions)
+        if version := self._pins.get(key[:2]):
+            return (override or Override())._replace(version=version)
+        return override
