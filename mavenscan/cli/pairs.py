@@ -33,7 +33,7 @@ def pairs(dest: Path | None, as_json: bool, selection: Selection) -> None:
     found, left_out, example = 0, 0, ""
     with reading() as tx:
         for component in selected(tx, selection):
-            for pair in consecutive(component, dest):
+            for pair in consecutive(tx, component, dest):
                 found += 1
                 if dest and (absent := _absent_file(pair)):
                     left_out, example = left_out + 1, example or absent

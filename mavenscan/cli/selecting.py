@@ -1,4 +1,4 @@
-"""The options with which `export` and `pairs` choose versions, as `binaries` does."""
+"""The options with which `export`, `pairs` and other commands select versions."""
 
 from collections.abc import Callable, Iterator
 from functools import wraps
@@ -20,49 +20,68 @@ from mavenscan.store.queries.selection import (
 from mavenscan.store.queries.unknown import unknown
 from mavenscan.text import printable
 
+Command = Callable[..., None]
+
 _MOST_NAMED = 5
-_PARAMETERS = (
-    click.argument("patterns", nargs=-1, metavar="[PATTERN]..."),
-    click.option("--select", multiple=True, metavar="PATTERN", help="The same as a PATTERN."),
-    click.option("--select-file", metavar="FILE", help="One pattern a line; - is standard input."),
-    click.option("--range", metavar="RANGE", help="A Maven version range, such as '[1.0,2.0)'."),
-    click.option("--stable", flag_value="1", default=None, help="No snapshots or pre-releases."),
-    click.option("--since", metavar="TIME", help="Only versions published at this time or later."),
-    click.option("--latest", metavar="N", help="Only each component's N highest versions."),
-    click.option("--sample", metavar="N", help="Only N components, drawn at random."),
-    click.option("--seed", metavar="SEED", help="Which sample to draw.  [default: 0]"),
-    repo_option,
-)
+# The options that take a value. The others are flags.
+_VALUES = {
+    "select_file": "FILE",
+    "range": "RANGE",
+    "since": "TIME",
+    "latest_per": "major|minor",
+    "latest": "N",
+    "sample": "N",
+    "seed": "SEED",
+}
 
 
-def selection_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options to a command, which gets them as one argument: `selection`."""
+def selection_arguments(command: Command) -> Command:
+    """Add the options to a command, which gets them as spider arguments: the dict `arguments`."""
 
     @wraps(command)
-    def wrapper(patterns: tuple[str, ...], repository: Repository | None, **given: Any) -> None:
+    def wrapper(patterns: tuple[str, ...], **given: Any) -> None:
         typed = (*patterns, *given["select"])
         given["select"] = ",".join(typed) if typed else None
-        options = {name: text for name in OPTIONS if (text := given.pop(name)) is not None}
-        command(selection=Selection.parse(options, repository), **given)
+        arguments = {name: text for name in OPTIONS if (text := given.pop(name)) is not None}
+        command(arguments=arguments, **given)
 
-    decorated: Callable[..., None] = wrapper
-    for parameter in reversed(_PARAMETERS):
-        decorated = parameter(decorated)
-    return decorated
+    decorated: Command = wrapper
+    for name in reversed(OPTIONS):
+        decorated = _option(name)(decorated)
+    return click.argument("patterns", nargs=-1, metavar="[PATTERN]...")(decorated)
+
+
+def selection_options(command: Command) -> Command:
+    """Add the options and --repo to a command, which gets them as one argument: `selection`."""
+
+    @wraps(command)
+    def wrapper(arguments: dict[str, str], repository: Repository | None, **given: Any) -> None:
+        command(selection=Selection.parse(arguments, repository), **given)
+
+    return selection_arguments(repo_option(wrapper))
+
+
+def _option(name: str) -> Callable[[Command], Command]:
+    flag = "--" + name.replace("_", "-")
+    if name == "select":
+        return click.option(flag, multiple=True, metavar="PATTERN", help="The same as a PATTERN.")
+    if name in _VALUES:
+        return click.option(flag, metavar=_VALUES[name], help=OPTIONS[name])
+    return click.option(flag, flag_value="1", default=None, help=OPTIONS[name])
 
 
 def selected(tx: Transaction, selection: Selection) -> Iterator[SelectedComponent]:
     """Like `select`, but a pattern that matches nothing is named. If all do, that is an error."""
-    strays = unmatched(tx, selection)
+    missing = unmatched(tx, selection)
     lines = [
-        str(unknown(tx, stray.named, selection.repository))
-        if stray.named
-        else f"No component matches {stray}. `mavenscan search` finds names."
-        for stray in strays[:_MOST_NAMED]
+        str(unknown(tx, pattern.named, selection.repository))
+        if pattern.named
+        else f"No component matches {pattern}. `mavenscan search` finds names."
+        for pattern in missing[:_MOST_NAMED]
     ]
-    if len(strays) > _MOST_NAMED:
-        lines.append(f"The catalog has nothing for {len(strays) - _MOST_NAMED:,} more either.")
-    if strays and len(strays) == len(selection.patterns):
+    if len(missing) > _MOST_NAMED:
+        lines.append(f"The catalog has nothing for {len(missing) - _MOST_NAMED:,} more either.")
+    if missing and len(missing) == len(selection.patterns):
         raise BadInput("\n".join(lines))
     for line in lines:
         click.echo(printable(line), err=True)

@@ -1,13 +1,26 @@
-"""Maven's version order, as in ComparableVersion 3.8.7, and what a version's qualifiers mean.
+"""Maven's version order, as in ComparableVersion 3.8.7.
 
-Maven reads a version as a list of numbers and words whose last item may be another list. A key is
-that structure laid flat, with a mark where each list opens, so that Python compares it natively.
+Maven reads a version as a list of numbers and words, whose last item may be another list. A key is
+that structure flattened into a tuple, with a marker where each list opens, so that Python can
+compare two keys without calling back into this module.
 """
 
 import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
+
+from mavenscan.maven.qualifiers import flavour, is_snapshot, is_stable
+
+__all__ = [
+    "VersionKey",
+    "flavour",
+    "highest",
+    "is_snapshot",
+    "is_stable",
+    "sort_versions",
+    "version_key",
+]
 
 # Kind, two ranks within the kind, text. Numbers stay text: int() refuses thousands of digits.
 _Item = tuple[int, int, int, bytes]
@@ -38,21 +51,6 @@ _ORDINARY = re.compile(r"[0-9]++(?:\.[0-9]++)*+")
 _DIGITS = re.compile(r"([^\D\U00010000-\U0010ffff]+)")
 _SEGMENT = re.compile(r"([^.-]*)([.-]?)")
 
-_SNAPSHOT = re.compile(r"(?:SNAPSHOT|-[0-9]{8}\.[0-9]{6}-[0-9]+)\Z", re.IGNORECASE)
-_HASH = re.compile(r"(?<![a-z0-9])g?[0-9a-f]{7,40}(?![a-z0-9])")
-_UNSTABLE = re.compile(
-    r"snapshot|(?<![a-z])(?:"
-    r"(?:alpha|beta|milestone|rc|cr|ea|eap|pre|preview|prerelease|pr|dev|devel|develop|development"
-    r"|nightly|snap|canary|experimental|unstable|test|draft|wip|next)(?![a-z])|[abm][0-9]"
-    r"|m[.-][0-9])"
-)
-_QUALIFIER = re.compile(r"(?:jre|jdk|java|scala|jvm)[-_]?[0-9]+(?:\.[0-9]+)?|[a-z]{2,}")
-# Words that tell which build of a line a version is, not which line.
-_BUILD_WORDS = frozenset(
-    {"final", "release", "ga", "stable", "sp", "sr", "sec", "mr", "lts", "incubating", "incubator"}
-    | {"patch", "fix", "hotfix", "bugfix", "update", "build", "rev", "git", "bin", "post"}
-)
-
 
 @lru_cache(maxsize=1 << 15)
 def version_key(version: str) -> VersionKey:
@@ -72,37 +70,16 @@ def version_key(version: str) -> VersionKey:
 
 
 def sort_versions(versions: Iterable[str]) -> list[str]:
-    """Lowest first. Sorting as text beforehand settles Maven's ties and cycles the same way."""
+    """Sort in Maven's order, lowest first.
+
+    That order has ties and cycles. Sorting as text first makes the result the same for any input.
+    """
     return sorted(sorted(versions), key=version_key)
 
 
 def highest(versions: Iterable[str]) -> str | None:
     ordered = sort_versions(versions)
     return ordered[-1] if ordered else None
-
-
-def is_snapshot(version: str) -> bool:
-    """True for a snapshot line, and for one timestamped build of it."""
-    return _SNAPSHOT.search(version) is not None
-
-
-@lru_cache(maxsize=1 << 15)
-def is_stable(version: str) -> bool:
-    """False for snapshots and for anything that its qualifier calls a pre-release."""
-    if _ORDINARY.fullmatch(version):
-        return True
-    return not (is_snapshot(version) or _UNSTABLE.search(_HASH.sub("", version.lower())))
-
-
-def flavour(version: str) -> str:
-    """The parallel line that a version belongs to, such as Guava's "jre", or "" for none."""
-    # What precedes the first digit is the version's name (Hoxton.SR1), and "+" starts build data.
-    qualifiers = re.sub(r"\A[^0-9]*", "", version.lower().partition("+")[0])
-    return "-".join(
-        word
-        for word in _QUALIFIER.findall(_HASH.sub("", qualifiers))
-        if word not in _BUILD_WORDS and not _UNSTABLE.match(word)
-    )
 
 
 @lru_cache(maxsize=1 << 12)
@@ -153,7 +130,7 @@ def _trimmed(items: list[_Item]) -> list[_Item]:
 
 
 class _IrregularKey(VersionKey):
-    """A version with a word amid a list, or an empty list, which no native order can place.
+    """The key of a version with an empty list, or a word inside a list. Tuple order fails there.
 
     Maven's order has cycles through these: 1 < 1-1 < 1.0.alpha.1 < 1. Python asks a subclass first,
     on whichever side of the operator it stands.

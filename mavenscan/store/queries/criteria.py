@@ -1,6 +1,6 @@
-"""What a user can select by, and how the options are spelled. store.selection applies them."""
+"""The options by which a user selects versions. `selection` applies them to the catalog."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, TypeVar
@@ -8,20 +8,39 @@ from typing import Self, TypeVar
 from mavenscan.errors import BadInput
 from mavenscan.list_file import read_lines
 from mavenscan.maven.coordinates import Coordinates
+from mavenscan.maven.history import History
+from mavenscan.maven.qualifiers import series
 from mavenscan.maven.pattern import Pattern, split_patterns
 from mavenscan.maven.repository import Repository
-from mavenscan.maven.version import is_stable, sort_versions
+from mavenscan.maven.version import sort_versions
 from mavenscan.maven.version_range import VersionRange
-from mavenscan.times import parse_time
+from mavenscan.times import parse_since
 
-OPTIONS = ("select", "select_file", "range", "stable", "latest", "since", "sample", "seed")
+# Each option's name as a spider argument, and its help.
+OPTIONS = {
+    "select": "A group with its subgroups, GROUP:ARTIFACT[:VERSION] with * for any text, or a purl.",
+    "select_file": "A file with one pattern a line; - is standard input.",
+    "range": "A Maven version range, such as '[1.0,2.0)'.",
+    "stable": "No snapshots, pre-releases, builds between releases or strays.",
+    "since": "Only versions published since then: 2024-03-05, or 7d for the last week.",
+    "latest_per": "Only the latest version of each major or minor series.",
+    "latest": "Only each component's N latest versions.",
+    "with_previous": "Also the version before each selected one.",
+    "pairable": "Only components that have a pair of selected versions, as in `pairs`.",
+    "sample": "Only N components, drawn at random.",
+    "seed": "Which sample to draw. The default is 0.",
+}
+SERIES = ("major", "minor")
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Without patterns, every component. `latest` and `sample` apply to what the rest leaves."""
+    """Which versions are wanted. Without patterns, every component matches.
+
+    The options apply in the order of `OPTIONS`, so `latest` counts what the filters have left.
+    """
 
     patterns: tuple[Pattern, ...] = ()
     range: VersionRange | None = None
@@ -33,6 +52,9 @@ class Selection:
     repository: Repository | None = None
     # The components in order, once `settle` has looked them up.
     component_ids: Sequence[int] | None = None
+    latest_per: str | None = None
+    with_previous: bool = False
+    pairable: bool = False
 
     @classmethod
     def parse(cls, options: Mapping[str, str], repository: Repository | None = None) -> Self:
@@ -52,10 +74,13 @@ class Selection:
             range=option("range", VersionRange.parse),
             stable=bool(option("stable", _yes_or_no)),
             latest=option("latest", _count),
-            since=option("since", parse_time),
+            since=option("since", parse_since),
             sample=option("sample", _count),
             seed=option("seed", str) or "0",
             repository=repository,
+            latest_per=option("latest_per", _series),
+            with_previous=bool(option("with_previous", _yes_or_no)),
+            pairable=bool(option("pairable", _yes_or_no)),
         )
 
     @property
@@ -63,17 +88,40 @@ class Selection:
         """The components that patterns name without a wildcard."""
         return tuple(name for name in self._by_name if name)
 
-    def choose(self, component: Coordinates, versions: Iterator[str]) -> list[str]:
-        """Those of a matching component's versions that are wanted, lowest first."""
+    def choose(
+        self, component: Coordinates, history: History, recent: Container[str] | None = None
+    ) -> Sequence[str]:
+        """The wanted versions of a component that the patterns match, in Maven's order.
+
+        `recent` holds the versions that pass `since`, if that is set.
+        """
+        wants_latest = self.latest or self.latest_per
+        versions = history.ranked if wants_latest else history.ordered
+        if recent is not None:
+            versions = [*filter(recent.__contains__, versions)]
         if self._has_version_patterns:
             candidates = (*self._by_name.get(component, ()), *self._by_name.get(None, ()))
             own = [pattern for pattern in candidates if pattern.matches(component)]
-            versions = (v for v in versions if any(each.matches_version(v) for each in own))
+            versions = [v for v in versions if any(each.matches_version(v) for each in own)]
         if self.stable:
-            versions = filter(is_stable, versions)
+            versions = [*filter(history.is_stable, versions)]
         if self.range:
-            versions = filter(self.range.__contains__, versions)
-        return sort_versions(versions)[-(self.latest or 0) :]
+            versions = [*filter(self.range.__contains__, versions)]
+        if not wants_latest:
+            return versions
+        if self.latest_per:
+            length = SERIES.index(self.latest_per) + 1
+            latest = {series(v, length): v for v in versions if v not in history.strays}
+            versions = [*filter(set(latest.values()).__contains__, versions)]
+        return sort_versions(versions[-(self.latest or 0) :])
+
+    def predecessors(self, history: History, chosen: Sequence[str]) -> frozenset[str]:
+        """The versions that `with_previous` adds. Of the other options, only `stable` applies."""
+        if not self.with_previous:
+            return frozenset()
+        wanted = set(chosen)
+        pairs = history.neighbours(history.stable if self.stable else history.ordered)
+        return frozenset(old for old, new in pairs if new in wanted and old not in wanted)
 
     @cached_property
     def _by_name(self) -> dict[Coordinates | None, list[Pattern]]:
@@ -110,6 +158,12 @@ def _count(text: str) -> int:
     if not text.isdecimal() or len(text) > 9 or int(text) < 1:
         raise BadInput(f"{text!r} is not a whole number from 1 to 999999999")
     return int(text)
+
+
+def _series(text: str) -> str:
+    if text.lower() not in SERIES:
+        raise BadInput(f"{text!r} is neither major nor minor")
+    return text.lower()
 
 
 def _yes_or_no(text: str) -> bool:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from mavenscan.maven.files import file_path, main_extension
 from mavenscan.maven.repository import Repository
-from mavenscan.maven.version import flavour
-from mavenscan.store.queries.selection import SelectedComponent
+from mavenscan.store.database import Transaction
+from mavenscan.store.queries.selected import SelectedComponent
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,16 +22,23 @@ class Pair:
     new_file: str
 
 
-def consecutive(component: SelectedComponent, dest: Path | None = None) -> Iterator[Pair]:
-    """Flavours such as -jre pair within their own line. A version with only a POM takes no part."""
+def neighbours(tx: Transaction, component: SelectedComponent) -> Iterator[tuple[str, str]]:
+    """The names of each pair's two versions. A version with only a POM takes no part."""
+    with_file = [each.version for each in component.versions if main_extension(each.packaging)]
+    for old, new in component.history.neighbours(with_file):
+        if new not in component.previous:
+            yield old, new
+
+
+def consecutive(
+    tx: Transaction, component: SelectedComponent, dest: Path | None = None
+) -> Iterator[Pair]:
     name = component.repository, component.coordinates.group_id, component.coordinates.artifact_id
-    last: dict[str, tuple[str, str]] = {}
+    files = {}
     for each in component.versions:
         if extension := main_extension(each.packaging):
             path = file_path(component.path, each.version, extension)
-            file = str(dest / path) if dest else Repository(component.repository).url_of(path)
-            line = flavour(each.version)
-            if line in last:
-                old_version, old_file = last[line]
-                yield Pair(*name, old_version, each.version, old_file, file)
-            last[line] = each.version, file
+            url = Repository(component.repository).url_of(path)
+            files[each.version] = str(dest / path) if dest else url
+    for old, new in neighbours(tx, component):
+        yield Pair(*name, old, new, files[old], files[new])

@@ -5,18 +5,22 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from hashlib import blake2b
 from itertools import groupby, islice
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import sqlalchemy as sql
 
 from mavenscan.maven.coordinates import Coordinates
+from mavenscan.maven.history import History
 from mavenscan.maven.pattern import Pattern
-from mavenscan.store.database import Transaction
+from mavenscan.maven.version import sort_versions
+from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.queries.criteria import OPTIONS, Selection
 from mavenscan.store.queries.matching import in_repository, matching
+from mavenscan.store.queries.pairs import neighbours
+from mavenscan.store.queries.selected import SelectedComponent, SelectedVersion
 from mavenscan.store.schema.base import repositories
 from mavenscan.store.schema.catalog import components, versions
 from mavenscan.store.schema.queue import frontier
@@ -41,6 +45,7 @@ _c, _v = components.c, versions.c
 _NAME = (_c.group_id, _c.artifact_id, _c.id)
 _COMPONENTS = (
     sql.select(_c.id, repositories.c.url, frontier.c.path, _c.group_id, _c.artifact_id)
+    .add_columns(_c.metadata_release)
     .join_from(components, frontier)
     .join(repositories, repositories.c.id == _c.repository_id)
     .where(_c.id.in_(sql.bindparam("ids")))
@@ -48,29 +53,10 @@ _COMPONENTS = (
 _VERSIONS = sql.select(_v.component_id, _v.id, _v.version, _v.published_at, _v.packaging).where(
     _v.component_id.in_(sql.bindparam("ids")), _v.sources != 0
 )
-# A release that was seen as it happened has a date even where the repository gives none.
-_VERSIONS_SINCE = _VERSIONS.where(
+# Where the repository gives no date, a new release is dated by when we found it.
+_PUBLISHED_SINCE = _VERSIONS.with_only_columns(_v.component_id, _v.version).where(
     sql.func.coalesce(_v.published_at, sql.case((_v.is_news, _v.found_at))) >= sql.bindparam("at")
 )
-
-
-# An export makes millions of these, and a tuple is made in a third of a frozen dataclass's time.
-class SelectedVersion(NamedTuple):
-    id: int
-    version: str
-    published_at: int | None
-    packaging: str | None
-
-
-@dataclass(frozen=True, slots=True)
-class SelectedComponent:
-    id: int
-    # The repository's base URL, and the component's directory in it.
-    repository: str
-    path: str
-    coordinates: Coordinates
-    # Lowest first, and never empty.
-    versions: tuple[SelectedVersion, ...]
 
 
 def select(tx: Transaction, selection: Selection, after: int = 0) -> Iterator[SelectedComponent]:
@@ -123,7 +109,7 @@ def _names(tx: Transaction, selection: Selection, after: int = 0) -> Iterator[tu
 
 
 def _sample(tx: Transaction, selection: Selection) -> Iterator[int]:
-    """Components are ranked by a hash of their names, so a seed means the same in any database."""
+    """Draw by a hash of each component's name, so that a seed means the same in any database."""
 
     def ticket(group_id: str, artifact_id: str, component_id: int) -> bytes:
         name = f"{selection.seed}\0{group_id}:{artifact_id}".encode(errors="replace")
@@ -139,18 +125,42 @@ def _sample(tx: Transaction, selection: Selection) -> Iterator[int]:
 
 
 def _load(tx: Transaction, selection: Selection, ids: Iterable[int]) -> Iterator[SelectedComponent]:
-    query = _VERSIONS if selection.since is None else _VERSIONS_SINCE
     for batch in _batches(ids, _BATCH):
-        rows = {row.id: row for row in tx.execute(_COMPONENTS, {"ids": batch})}
+        recent = None if selection.since is None else _published_since(tx, batch, selection.since)
+        # What is stable or latest depends on all of a component's versions, so all are read.
+        wanted = batch if recent is None else list(recent)
         found: dict[int, dict[str, SelectedVersion]] = defaultdict(dict)
-        for row in tx.execute(query, {"ids": batch, "at": selection.since}).all():
+        for row in tx.execute(_VERSIONS, {"ids": wanted}).all():
             found[row[0]][row[2]] = SelectedVersion._make(row[1:])
+        rows = {row.id: row for row in tx.execute(_COMPONENTS, {"ids": wanted})}
         for component_id in filter(found.__contains__, batch):
-            _, url, path, group_id, artifact_id = rows[component_id]
-            coordinates, present = Coordinates(group_id, artifact_id), found[component_id]
-            if chosen := selection.choose(coordinates, iter(present)):
-                wanted = tuple(map(present.__getitem__, chosen))
-                yield SelectedComponent(component_id, url, path, coordinates, wanted)
+            own = None if recent is None else recent[component_id]
+            component = _narrow(selection, rows[component_id], found[component_id], own)
+            if component and (not selection.pairable or any(neighbours(tx, component))):
+                yield component
+
+
+def _published_since(tx: Transaction, ids: Sequence[int], since: int) -> dict[int, set[str]]:
+    recent = defaultdict(set)
+    for component_id, version in tx.execute(_PUBLISHED_SINCE, {"ids": ids, "at": since}):
+        recent[component_id].add(version)
+    return recent
+
+
+def _narrow(
+    selection: Selection, row: AnyRow, present: dict[str, SelectedVersion], recent: set[str] | None
+) -> SelectedComponent | None:
+    """A component with its selected versions, or None if none of them is selected."""
+    component_id, url, path, group_id, artifact_id, release = row
+    coordinates = Coordinates(group_id, artifact_id)
+    history = History(sort_versions(present), lambda name: present[name].published_at, release)
+    if not (chosen := selection.choose(coordinates, history, recent)):
+        return None
+    previous = selection.predecessors(history, chosen)
+    if previous:
+        chosen = [*filter(previous.union(chosen).__contains__, history.ordered)]
+    wanted = tuple(map(present.__getitem__, chosen))
+    return SelectedComponent(component_id, url, path, coordinates, wanted, history, previous)
 
 
 def _batches(items: Iterable[T], size: int) -> Iterator[Sequence[T]]:
