@@ -74,7 +74,7 @@ def selected(tx: Transaction, selection: Selection) -> Iterator[SelectedComponen
     """Like `select`, but a pattern that matches nothing is named. If all do, that is an error."""
     missing = unmatched(tx, selection)
     lines = [
-        str(unknown(tx, pattern.named, selection.repository))
+        str(unknown(tx, pattern.named, pattern.repository or selection.repository))
         if pattern.named
         else f"No component matches {pattern}. `mavenscan search` finds names."
         for pattern in missing[:_MOST_NAMED]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from mavenscan.errors import BadInput
+from mavenscan.maven.purl import Purl, is_purl
 
 METADATA = "maven-metadata.xml"
 
@@ -22,6 +23,10 @@ class Coordinates:
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        """Read GROUP:ARTIFACT, or a purl. Of a purl, only the component counts."""
+        if is_purl(text):
+            purl = Purl.parse(text)
+            return cls(purl.group_id, purl.artifact_id)
         group_id, _, artifact_id = (part.strip() for part in text.partition(":"))
         if not group_id or not artifact_id:
             raise BadInput(f"{text!r} is not GROUP:ARTIFACT, such as com.google.guava:guava")

@@ -1,4 +1,7 @@
-"""Patterns over coordinates: `group:artifact[:version]`, where `*` stands for any text."""
+"""Patterns over coordinates: `group:artifact[:version]`, where `*` stands for any text.
+
+A purl is a pattern too. It matches one component, or one version of it.
+"""
 
 import re
 from dataclasses import dataclass
@@ -7,6 +10,8 @@ from typing import Self
 
 from mavenscan.errors import BadInput
 from mavenscan.maven.coordinates import Coordinates
+from mavenscan.maven.purl import Purl, around_version, encode, is_purl
+from mavenscan.maven.repository import CENTRAL, Repository
 
 MAX_LENGTH = 1000
 
@@ -21,11 +26,19 @@ class Pattern:
     # None for a bare group, which takes in its subgroups too, as its directory does.
     artifact: str | None = None
     version: str = "*"
+    # Only a purl can name one. None matches every repository.
+    repository: Repository | None = None
 
     @classmethod
     def parse(cls, text: str) -> Self:
         if len(text) > MAX_LENGTH:
             raise BadInput(f"{text[:60]!r}... is longer than {MAX_LENGTH} characters")
+        if is_purl(text):
+            purl = Purl.parse(text)
+            names = purl.group_id, purl.artifact_id, purl.version or "*"
+            if "\0" in "".join(names):
+                raise BadInput(f"{text!r} holds a character that no name can hold")
+            return cls(*names, purl.repository)
         parts = [part.strip() for part in text.split(":")]
         if _RANGE.search(":".join(parts)):
             raise BadInput(f"{text!r} holds a version range: give that as the `range` option")
@@ -50,7 +63,9 @@ class Pattern:
             return (self.group, f"{self.group}.*")
         return (self.group,)
 
-    def matches(self, component: Coordinates) -> bool:
+    def matches(self, component: Coordinates, repository_url: str | None = None) -> bool:
+        if self.repository and repository_url not in (None, self.repository.url):
+            return False
         in_group = any(_matches(group, component.group_id) for group in self.groups)
         return in_group and _matches(self.artifact or "*", component.artifact_id)
 
@@ -58,6 +73,14 @@ class Pattern:
         return _matches(self.version, version)
 
     def __str__(self) -> str:
+        """Text that `parse` reads as this pattern."""
+        needs_purl = re.search(r"[\s,;:\"<>|]", f"{self.group}{self.artifact}{self.version}")
+        if self.artifact and (self.repository or needs_purl):
+            before, _ = around_version(CENTRAL, Coordinates(self.group, self.artifact))
+            name = before[:-1] if self.version == "*" else before + encode(self.version)
+            return name + (
+                f"?repository_url={encode(self.repository.url)}" if self.repository else ""
+            )
         parts = (self.group, self.artifact, None if self.version == "*" else self.version)
         return ":".join(filter(None, parts))
 
@@ -69,7 +92,7 @@ def split_patterns(text: str) -> list[Pattern]:
 
 
 def as_glob(wildcard: str) -> str:
-    """For fnmatch and SQLite, to which "?" and "[" are special too. Real names hold both."""
+    """Escape "?" and "[", which real names hold and which fnmatch and SQLite treat as special."""
     return wildcard.replace("[", "[[]").replace("?", "[?]")
 
 

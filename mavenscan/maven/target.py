@@ -3,18 +3,17 @@
 import re
 from dataclasses import dataclass
 from typing import Self
-from urllib.parse import unquote
 
 from mavenscan.errors import BadInput
 from mavenscan.maven.coordinates import MAX_DEPTH, METADATA, Coordinates, depth, group_path, parent
 from mavenscan.maven.listing import is_name
+from mavenscan.maven.purl import Purl, is_purl
 from mavenscan.maven.repository import Repository
 
 # Longer than any real path, and short enough for an index entry in PostgreSQL.
 MAX_PATH_BYTES = 1024
 
 _GROUP = re.compile(r"[^\s.,;*<>\"'|]+(\.[^\s.,;*<>\"'|]+)*")
-_PURL = re.compile(r"pkg:maven/([^/]+)/([^/@?#]+)([@?#].*)?")
 _FORMS = "a group (org.apache.commons), a path (org/apache/commons), group:artifact or a URL"
 
 
@@ -27,13 +26,13 @@ class Target:
     @classmethod
     def parse(cls, text: str, repository: Repository) -> Self:
         text = text.strip()
-        if "://" in text:
+        if is_purl(text):
+            target = cls._from_purl(Purl.parse(text), repository)
+        elif "://" in text:
             path = repository.path_of(text)
             if path is None:
                 raise BadInput(f"{text} is outside {repository.url}: name its repository too")
             target = cls._from_path(path)
-        elif purl := _PURL.fullmatch(text):
-            target = cls._from_coordinates(f"{unquote(purl[1])}:{unquote(purl[2])}")
         elif "/" in text or not text:
             target = cls._from_path(text)
         elif ":" in text:
@@ -45,6 +44,15 @@ class Target:
         if problem := past_limits(target.path):
             raise BadInput(f"{text[:60]!r}... is {problem}")
         return target
+
+    @classmethod
+    def _from_purl(cls, purl: Purl, repository: Repository) -> Self:
+        named = Coordinates(_group(purl.group_id), purl.artifact_id)
+        if purl.repository and purl.repository != repository:
+            raise BadInput(f"The purl of {named} names {purl.repository.url}, not {repository.url}")
+        if not is_name(named.artifact_id):
+            raise BadInput(f"{named.artifact_id!r} is not the name of an artifact")
+        return cls(named.path, is_component=True)
 
     @classmethod
     def _from_path(cls, text: str) -> Self:

@@ -27,6 +27,13 @@ class _Interval:
             self.upper is None or key <= self.upper
         )
 
+    def ends_before(self, other: "_Interval") -> bool:
+        if self.upper is None or other.lower is None:
+            return False
+        if self.upper == other.lower:
+            return not (self.includes_upper and other.includes_lower)
+        return self.upper < other.lower
+
 
 @dataclass(frozen=True, slots=True)
 class VersionRange:
@@ -50,6 +57,14 @@ class VersionRange:
     def __contains__(self, version: str) -> bool:
         key = version_key(version)
         return any(key in interval for interval in self._intervals)
+
+    def overlaps(self, other: "VersionRange") -> bool:
+        """Whether some version could lie in both ranges."""
+        return any(
+            not (ours.ends_before(theirs) or theirs.ends_before(ours))
+            for ours in self._intervals
+            for theirs in other._intervals
+        )
 
 
 def _interval(opening: str, first: str, second: str | None, closing: str) -> _Interval:

@@ -15,6 +15,8 @@ def test_flavours_pair_within_their_own_line(catalog):
     catalog.put("g:single", "1.0")
     assert paired(catalog, "--stable") == [
         "22.0 23.0",
+        "23.0 32.0-android",
+        "23.0 32.0-jre",
         "32.0-android 33.0-android",
         "32.0-jre 33.0-jre",
     ]

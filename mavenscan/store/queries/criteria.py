@@ -1,6 +1,6 @@
 """The options by which a user selects versions. `selection` applies them to the catalog."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, TypeVar
@@ -9,8 +9,8 @@ from mavenscan.errors import BadInput
 from mavenscan.list_file import read_lines
 from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.history import History
-from mavenscan.maven.qualifiers import series
 from mavenscan.maven.pattern import Pattern, split_patterns
+from mavenscan.maven.qualifiers import series
 from mavenscan.maven.repository import Repository
 from mavenscan.maven.version import sort_versions
 from mavenscan.maven.version_range import VersionRange
@@ -18,7 +18,7 @@ from mavenscan.times import parse_since
 
 # Each option's name as a spider argument, and its help.
 OPTIONS = {
-    "select": "A group with its subgroups, GROUP:ARTIFACT[:VERSION] with * for any text, or a purl.",
+    "select": "A group and its subgroups, GROUP:ARTIFACT[:VERSION] with * for any text, or a purl.",
     "select_file": "A file with one pattern a line; - is standard input.",
     "range": "A Maven version range, such as '[1.0,2.0)'.",
     "stable": "No snapshots, pre-releases, builds between releases or strays.",
@@ -89,7 +89,11 @@ class Selection:
         return tuple(name for name in self._by_name if name)
 
     def choose(
-        self, component: Coordinates, history: History, recent: Container[str] | None = None
+        self,
+        repository: str,
+        component: Coordinates,
+        history: History,
+        recent: Container[str] | None = None,
     ) -> Sequence[str]:
         """The wanted versions of a component that the patterns match, in Maven's order.
 
@@ -101,7 +105,7 @@ class Selection:
             versions = [*filter(recent.__contains__, versions)]
         if self._has_version_patterns:
             candidates = (*self._by_name.get(component, ()), *self._by_name.get(None, ()))
-            own = [pattern for pattern in candidates if pattern.matches(component)]
+            own = [pattern for pattern in candidates if pattern.matches(component, repository)]
             versions = [v for v in versions if any(each.matches_version(v) for each in own)]
         if self.stable:
             versions = [*filter(history.is_stable, versions)]
@@ -115,12 +119,13 @@ class Selection:
             versions = [*filter(set(latest.values()).__contains__, versions)]
         return sort_versions(versions[-(self.latest or 0) :])
 
-    def predecessors(self, history: History, chosen: Sequence[str]) -> frozenset[str]:
+    def predecessors(
+        self, history: History, chosen: Collection[str], among: Iterable[str]
+    ) -> frozenset[str]:
         """The versions that `with_previous` adds. Of the other options, only `stable` applies."""
-        if not self.with_previous:
-            return frozenset()
         wanted = set(chosen)
-        pairs = history.neighbours(history.stable if self.stable else history.ordered)
+        candidates = filter(history.is_stable, among) if self.stable else among
+        pairs = history.neighbours(wanted.union(candidates))
         return frozenset(old for old, new in pairs if new in wanted and old not in wanted)
 
     @cached_property

@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, select
 from mavenscan.maven.coordinates import name
 from mavenscan.maven.files import Kind, file_name, main_extension, main_extensions
 from mavenscan.store.database import Transaction
-from mavenscan.store.queries.selection import SelectedComponent
+from mavenscan.store.queries.selected import SelectedComponent
 from mavenscan.store.schema.base import repositories
 from mavenscan.store.schema.catalog import files, versions
 from mavenscan.store.schema.downloads import downloads

@@ -15,13 +15,17 @@ _LAST_CHARACTER = "\U0010ffff"
 def matching(tx: Transaction, pattern: Pattern) -> ColumnElement[bool]:
     """The components that a pattern matches. Its version plays no part."""
     in_group = or_(*(wildcard(tx, _c.group_id, group) for group in pattern.groups))
-    return and_(in_group, wildcard(tx, _c.artifact_id, pattern.artifact or "*"))
+    named = and_(in_group, wildcard(tx, _c.artifact_id, pattern.artifact or "*"))
+    if pattern.repository is None:
+        return named
+    ids = [each.id for each in repositories.known(tx) if each.url == pattern.repository.url]
+    return and_(named, (_c.repository_id + 0).in_(ids))
 
 
 def in_repository(tx: Transaction, repository: Repository | None) -> ColumnElement[bool]:
     if repository is None:
         return true()
-    # The sum keeps SQLite from starting at the repository's index, which holds nearly every row.
+    # Adding 0 stops SQLite from using the index by repository, which holds nearly every row.
     return _c.repository_id + 0 == repositories.known(tx, repository)[0].id
 
 

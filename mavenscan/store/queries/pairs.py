@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from mavenscan.maven.files import file_path, main_extension
 from mavenscan.maven.repository import Repository
 from mavenscan.store.database import Transaction
+from mavenscan.store.queries.main_files import main_files
 from mavenscan.store.queries.selected import SelectedComponent
 
 
@@ -22,23 +22,19 @@ class Pair:
     new_file: str
 
 
-def neighbours(tx: Transaction, component: SelectedComponent) -> Iterator[tuple[str, str]]:
-    """The names of each pair's two versions. A version with only a POM takes no part."""
-    with_file = [each.version for each in component.versions if main_extension(each.packaging)]
-    for old, new in component.history.neighbours(with_file):
-        if new not in component.previous:
-            yield old, new
-
-
 def consecutive(
     tx: Transaction, component: SelectedComponent, dest: Path | None = None
 ) -> Iterator[Pair]:
+    """A component's pairs. A version that has only a POM takes no part."""
+    if len(component.versions) < 2:
+        return
     name = component.repository, component.coordinates.group_id, component.coordinates.artifact_id
-    files = {}
-    for each in component.versions:
-        if extension := main_extension(each.packaging):
-            path = file_path(component.path, each.version, extension)
-            url = Repository(component.repository).url_of(path)
-            files[each.version] = str(dest / path) if dest else url
-    for old, new in neighbours(tx, component):
-        yield Pair(*name, old, new, files[old], files[new])
+    paths, repository = main_files(tx, component), Repository(component.repository)
+
+    def file(version: str) -> str:
+        return str(dest / paths[version]) if dest else repository.url_of(paths[version])
+
+    for old, new in component.history.neighbours(paths):
+        # A version that is only there as a predecessor may be far from the one before it.
+        if new not in component.previous:
+            yield Pair(*name, old, new, file(old), file(new))

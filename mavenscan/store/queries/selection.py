@@ -18,8 +18,9 @@ from mavenscan.maven.pattern import Pattern
 from mavenscan.maven.version import sort_versions
 from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.queries.criteria import OPTIONS, Selection
+from mavenscan.store.queries.main_files import main_files
 from mavenscan.store.queries.matching import in_repository, matching
-from mavenscan.store.queries.pairs import neighbours
+from mavenscan.store.queries.pairs import consecutive
 from mavenscan.store.queries.selected import SelectedComponent, SelectedVersion
 from mavenscan.store.schema.base import repositories
 from mavenscan.store.schema.catalog import components, versions
@@ -86,7 +87,7 @@ def unmatched(tx: Transaction, selection: Selection) -> list[Pattern]:
 
     def is_matched(pattern: Pattern) -> bool:
         # A file can name thousands, and building a statement costs more than running it.
-        if pattern.named:
+        if pattern.named and not pattern.repository:
             return bool(tx.execute(by_name, {"g": pattern.group, "a": pattern.artifact}).first())
         return bool(tx.execute(query.where(matching(tx, pattern)).limit(1)).first())
 
@@ -135,8 +136,8 @@ def _load(tx: Transaction, selection: Selection, ids: Iterable[int]) -> Iterator
         rows = {row.id: row for row in tx.execute(_COMPONENTS, {"ids": wanted})}
         for component_id in filter(found.__contains__, batch):
             own = None if recent is None else recent[component_id]
-            component = _narrow(selection, rows[component_id], found[component_id], own)
-            if component and (not selection.pairable or any(neighbours(tx, component))):
+            component = _narrow(tx, selection, rows[component_id], found[component_id], own)
+            if component and (not selection.pairable or any(consecutive(tx, component))):
                 yield component
 
 
@@ -148,19 +149,25 @@ def _published_since(tx: Transaction, ids: Sequence[int], since: int) -> dict[in
 
 
 def _narrow(
-    selection: Selection, row: AnyRow, present: dict[str, SelectedVersion], recent: set[str] | None
+    tx: Transaction,
+    selection: Selection,
+    row: AnyRow,
+    present: dict[str, SelectedVersion],
+    recent: set[str] | None,
 ) -> SelectedComponent | None:
     """A component with its selected versions, or None if none of them is selected."""
     component_id, url, path, group_id, artifact_id, release = row
-    coordinates = Coordinates(group_id, artifact_id)
-    history = History(sort_versions(present), lambda name: present[name].published_at, release)
-    if not (chosen := selection.choose(coordinates, history, recent)):
+    name = component_id, url, path, Coordinates(group_id, artifact_id)
+    history = History(sort_versions(present), lambda each: present[each].published_at, release)
+    if not (chosen := selection.choose(url, name[3], history, recent)):
         return None
-    previous = selection.predecessors(history, chosen)
-    if previous:
+    previous: frozenset[str] = frozenset()
+    if selection.with_previous:
+        # A predecessor is there to be compared, so one without a jar is passed over.
+        with_file = main_files(tx, SelectedComponent(*name, tuple(present.values())))
+        previous = selection.predecessors(history, chosen, with_file)
         chosen = [*filter(previous.union(chosen).__contains__, history.ordered)]
-    wanted = tuple(map(present.__getitem__, chosen))
-    return SelectedComponent(component_id, url, path, coordinates, wanted, history, previous)
+    return SelectedComponent(*name, tuple(map(present.__getitem__, chosen)), history, previous)
 
 
 def _batches(items: Iterable[T], size: int) -> Iterator[Sequence[T]]:
