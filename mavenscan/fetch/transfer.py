@@ -11,7 +11,7 @@ from scrapy.http import Headers
 
 from mavenscan.errors import MavenscanError
 from mavenscan.fetch.dialects import page_request, require_ok
-from mavenscan.fetch.faults import PageFailed
+from mavenscan.fetch.faults import Missing, PageFailed
 from mavenscan.fetch.fetcher import Fetcher
 from mavenscan.fetch.handler import SINK
 from mavenscan.text import in_units
@@ -65,8 +65,8 @@ class Transfer:
         self.is_doubtful = False
 
     @property
-    def is_gzipped(self) -> bool:
-        return header(self.headers, "Content-Encoding").lower() in ("gzip", "x-gzip")
+    def is_html(self) -> bool:
+        return header(self.headers, "Content-Type").startswith("text/html")
 
     async def complete(self, retries: int) -> None:
         """Ask until the file is whole. Only a request that got no further counts as a retry."""
@@ -89,12 +89,14 @@ class Transfer:
         if self._file.resume_at != self._asked_from:
             raise _Repeated("the answer was cut off")
         self.headers = headers
-        # A server that compresses as it sends need not do so in the same way twice.
-        is_repeatable = not self.is_gzipped or self._url.endswith("gz")
         start, total = "0", header(headers, "Content-Length")
-        if status == 206:
+        if status == 200 and self._asked_from and self.is_html:
+            # A block's notice must not replace the beginning of the file.
+            if not total.isdecimal() or int(total) < self._asked_from:
+                raise Missing("a web page in its place")
+        elif status == 206:
             part = _CONTENT_RANGE.fullmatch(header(headers, "Content-Range"))
-            if part is None or int(part[1]) > self._asked_from or not is_repeatable:
+            if part is None or int(part[1]) > self._asked_from:
                 self._file.discard()
                 raise PageFailed("another part than the one asked for", lasting=False)
             start, total = part.groups()
@@ -110,7 +112,7 @@ class Transfer:
             # If-Range takes no weak ETag.
             etag = header(headers, "ETag")
             validator = etag if etag.startswith('"') else header(headers, "Last-Modified")
-            self._file.validator.write_text(validator if is_repeatable else "")
+            self._file.validator.write_text(validator)
 
     def write(self, chunk: bytes) -> None:
         self._size += len(chunk)
