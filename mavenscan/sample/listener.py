@@ -67,16 +67,19 @@ class Connection(BaseHTTPRequestHandler):
             self._send(reply)
         if reply.stall:
             self.server.closed.wait()
-        if reply.is_silent or reply.cut is not None:
+        if reply.is_silent or reply.unsized or reply.cut is not None:
             self.close_connection = True
 
     do_HEAD = do_GET
 
     def _send(self, reply: Reply) -> None:
         headers = dict(reply.headers)
-        if isinstance(reply.body, bytes) and reply.status != 304:
+        has_length = reply.status != 304 and not reply.unsized
+        if reply.unsized:
+            headers["Connection"] = "close"
+        if has_length and isinstance(reply.body, bytes):
             headers.setdefault("Content-Length", str(len(reply.body)))
-        is_chunked = reply.status != 304 and "Content-Length" not in headers
+        is_chunked = has_length and "Content-Length" not in headers
         if is_chunked:
             headers["Transfer-Encoding"] = "chunked"
         self.send_response_only(reply.status)

@@ -1,8 +1,9 @@
 """Requests and replies, and what HTTP's conditions and ranges do to a reply."""
 
+import gzip
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from email.message import Message
 from email.utils import mktime_tz, parsedate_tz
 
@@ -26,10 +27,23 @@ class Reply:
     cut: int | None = None  # Send only this many bytes of the body, then close the connection.
     stall: bool = False  # Fall silent until the server stops: at the cut, or else from the start.
     drop: bool = False  # Close the connection without a word.
+    unsized: bool = False  # Announce no length: the body ends where the connection closes.
 
     @property
     def is_silent(self) -> bool:
         return self.drop or (self.stall and self.cut is None)
+
+
+HTML = {"Content-Type": "text/html; charset=utf-8"}
+NOT_FOUND = Reply(404, b"<html><head><title>404 Not Found</title></head></html>\n", HTML)
+
+
+def gzipped(reply: Reply) -> Reply:
+    """Compress a whole answer, whatever the request's `Accept-Encoding` said."""
+    if reply.status != 200 or not isinstance(reply.body, bytes):
+        return reply
+    headers = {**reply.headers, "Content-Encoding": "gzip"}
+    return replace(reply, body=gzip.compress(reply.body, mtime=0), headers=headers)
 
 
 def conditional(request: Request, body: bytes, headers: dict[str, str]) -> Reply:

@@ -26,6 +26,30 @@ def central(directory: str, entries: list[Entry]) -> str:
     return _page(f"Central Repository: {name}", body)
 
 
+def clojars(directory: str, entries: list[Entry]) -> str:
+    """Like Central's page under another title, but only files have a date."""
+    rows = ['<a href="../">../</a>'] if directory else []
+    for entry in _directories_first(entries):
+        name = escape(entry.name)
+        date = "-" if entry.size is None else _date("%Y-%m-%d %H:%M", entry)
+        link = f'<a href="{name}" title="{name}">{name}</a>'
+        rows.append(f"{link}{' ' * (50 - len(entry.name))}{date:>16}{_size(entry):>10}")
+    name, table = escape(directory or "/"), "\n".join(rows)
+    body = f'<header><h1>{name}</h1></header><hr><main><pre id="contents">{table}\n</pre></main>'
+    return _page(f"Clojars Repository: {name}", body)
+
+
+def gradle_portal(entries: list[Entry]) -> str:
+    """Nothing but links: no title, no parent and no dates."""
+    links = (f'<a href="{quote(entry.name)}">{escape(entry.name)}</a>' for entry in entries)
+    rows = "".join(f"<pre>{link}</pre>\n" for link in links)
+    return f"<html>\n<head>\n</head>\n<body>\n{rows}</body>\n</html>\n"
+
+
+def jitpack_home() -> str:
+    return _page("JitPack", '<h1>Publish JVM libraries</h1>\n<a href="/docs/">Documentation</a>')
+
+
 def nginx(location: str, entries: list[Entry]) -> str:
     rows = ['<a href="../">../</a>']
     for entry in _directories_first(entries):
@@ -37,12 +61,15 @@ def nginx(location: str, entries: list[Entry]) -> str:
     return _page(title, f"<h1>{title}</h1><hr><pre>{table}\n</pre><hr>")
 
 
-def nexus3(directory: str, entries: list[Entry], files_url: str) -> str:
-    """Directories link to further pages and have no date; files link into the repository."""
+def nexus3(directory: str, entries: list[Entry], files_url: str, most_rows: int) -> str:
+    """Directories link to further pages and have no date, and files link into the repository.
+
+    The page ends after `most_rows` rows, with a note that there may be more.
+    """
     rows = ["<tr><th>Name</th><th>Last Modified</th><th>Size</th><th>Description</th></tr>"]
     if directory:
         rows.append('<tr><td><a href="../">Parent Directory</a></td></tr>')
-    for entry in _directories_first(entries):
+    for entry in _directories_first(entries)[:most_rows]:
         href, date, size = quote(entry.name), "&nbsp;", "&nbsp;"
         if entry.size is not None:
             href = files_url + quote(directory + entry.name)
@@ -50,7 +77,9 @@ def nexus3(directory: str, entries: list[Entry], files_url: str) -> str:
         link = f'<a href="{href}">{escape(entry.name.rstrip("/"))}</a>'
         rows.append(f"<tr>\n<td>{link}</td>\n<td>\n{date}\n</td>\n<td>{size}</td><td></td></tr>")
     title, table = f"Index of /{escape(directory.rstrip('/'))}", "\n".join(rows)
-    return _page(title, f"<h1>{title}</h1>\n<table>\n{table}\n</table>")
+    note = "<p>There may be additional items that are not shown.</p>\n"
+    is_full = len(entries) >= most_rows
+    return _page(title, f"<h1>{title}</h1>\n{note * is_full}<table>\n{table}\n</table>")
 
 
 def nexus3_notice(browse_path: str) -> str:

@@ -12,15 +12,18 @@ from urllib.parse import quote, unquote
 
 from mavenscan.sample import pages
 from mavenscan.sample.listener import Listener
-from mavenscan.sample.messages import Reply, Request, conditional
+from mavenscan.sample.messages import HTML, NOT_FOUND, Reply, Request, conditional, gzipped
 from mavenscan.sample.model import File, split
 from mavenscan.sample.repository import SampleRepository
 
-Dialect = Literal["central", "nginx", "nexus3", "google", "none"]
+Dialect = Literal[
+    "central", "nginx", "nexus3", "clojars", "gradle", "google", "s3", "jitpack", "none"
+]
 
 NEXUS_BROWSE = "/service/rest/repository/browse/sample/"
-HTML = {"Content-Type": "text/html; charset=utf-8"}
-NOT_FOUND = Reply(404, b"<html><head><title>404 Not Found</title></head></html>\n", HTML)
+S3_DENIED = Reply(
+    403, b"<Error><Code>AccessDenied</Code></Error>", {"Content-Type": "application/xml"}
+)
 
 
 @dataclass(eq=False)
@@ -35,6 +38,9 @@ class SampleServer:
     intercept: Callable[[Request], Reply | None] | None = None  # None from it: answer as usual.
     etag: bool = True
     last_modified: bool = True
+    gzip: bool = False  # Compress the usual replies, even for a client that did not ask for it.
+    most_rows: int = 10_000  # Where "nexus3" ends a listing.
+    upstream: str | None = None  # The repository to which "gradle" redirects for what it lacks.
     port: int = 0
     tls: ssl.SSLContext | None = None
     log: list[Request] = field(default_factory=list, init=False, repr=False)
@@ -58,7 +64,7 @@ class SampleServer:
     def start(self) -> None:
         """Listen, on the same port as before a `stop`."""
         if not self._listener:
-            self._listener = Listener(self.port, self._respond, self.tls)
+            self._listener = Listener(self.port, self.respond, self.tls)
             self.port = self._listener.server_address[1]
 
     def stop(self) -> None:
@@ -79,31 +85,50 @@ class SampleServer:
                 return self._file(request, file)
             if self.dialect in ("central", "nginx") and self.repository.entries(f"{path}/"):
                 return Reply(301, headers={"Location": f"{self.url}{quote(path)}/"})
-        return NOT_FOUND
+            return self._missing(path)
 
-    @property
-    def _root(self) -> str:
-        return "/repository/sample/" if self.dialect == "nexus3" else "/maven2/"
-
-    def _respond(self, arrived_at: float, target: str, headers: Message) -> Reply:
+    def respond(self, arrived_at: float, target: str, headers: Message) -> Reply:
+        """Log a request and choose its reply. This needs no socket, so a simulation can call it."""
         path = unquote(target.partition("?")[0])
         is_browsing = self.dialect == "nexus3" and path.startswith(NEXUS_BROWSE)
         path = path.removeprefix(NEXUS_BROWSE if is_browsing else self._root)
         request = Request(arrived_at, path, target, headers)
         self.log.append(request)
         intercept = self.intercept
-        reply = (intercept and intercept(request)) or self.answer(request)
+        reply = intercept(request) if intercept else None
+        if reply is None:
+            reply = self.answer(request)
+            if self.gzip and not path.endswith(".gz"):
+                reply = gzipped(reply)
         if not reply.is_silent:
             request.status = reply.status
         if self.delay:
             time.sleep(self.delay)
         return reply
 
+    @property
+    def _root(self) -> str:
+        return "/repository/sample/" if self.dialect == "nexus3" else "/maven2/"
+
+    def _missing(self, path: str) -> Reply:
+        """How this kind of server says that it has no such file or directory."""
+        is_inside = not path.startswith("/")
+        match self.dialect:
+            case "s3":
+                return S3_DENIED
+            case "jitpack" if is_inside:
+                # It takes a component that it does not know for a private one.
+                if not any(path.startswith(known) for known in self.repository.components):
+                    return Reply(401, b"Repo not found or no token provided")
+            case "gradle" if is_inside and self.upstream:
+                return Reply(303, headers={"Location": self.upstream + quote(path)})
+        return NOT_FOUND
+
     def _directory(self, request: Request) -> Reply:
         path = request.path
         entries = self.repository.entries(path)
         if entries is None:
-            return NOT_FOUND
+            return self._missing(path)
         match self.dialect:
             case "central":  # The only one whose listings have a validator.
                 headers = HTML | self._dated(self.repository.modified_at(path))
@@ -111,10 +136,17 @@ class SampleServer:
             case "nginx":
                 return Reply(200, pages.nginx(self._root + path, entries).encode(), HTML)
             case "nexus3" if request.target.startswith(NEXUS_BROWSE):
-                return Reply(200, pages.nexus3(path, entries, self.url).encode(), HTML)
+                page = pages.nexus3(path, entries, self.url, self.most_rows)
+                return Reply(200, page.encode(), HTML)
             case "nexus3" if not path:
                 return Reply(200, pages.nexus3_notice(NEXUS_BROWSE).encode(), HTML)
-        return NOT_FOUND
+            case "clojars":
+                return Reply(200, pages.clojars(path, entries).encode(), HTML)
+            case "gradle":
+                return Reply(200, pages.gradle_portal(entries).encode(), HTML)
+            case "jitpack" if not path:
+                return Reply(200, pages.jitpack_home().encode(), HTML)
+        return self._missing(path)
 
     def _file(self, request: Request, file: File) -> Reply:
         kind = "text/xml" if request.path.endswith((".xml", ".pom")) else "application/octet-stream"

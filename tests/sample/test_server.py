@@ -11,8 +11,9 @@ from xml.etree import ElementTree
 import httpx
 import pytest
 
-from mavenscan.sample import Reply, SampleRepository, generate
+from mavenscan.sample import Reply, SampleRepository, generate, habits
 from tests.support import needs
+from tests.support.scans import many
 from tests.support.waiting import wait_until
 
 METADATA = "org/acme/lib/maven-metadata.xml"
@@ -32,7 +33,7 @@ def client(server):
         yield client
 
 
-@pytest.mark.parametrize("dialect", ["central", "nginx", "nexus3"])
+@pytest.mark.parametrize("dialect", ["central", "nginx", "nexus3", "clojars", "gradle"])
 def test_following_every_link_finds_every_listed_version(serve, client, dialect):
     repository = generate(3, odd=True)
     server = serve(repository, dialect)
@@ -42,7 +43,7 @@ def test_following_every_link_finds_every_listed_version(serve, client, dialect)
         directory = waiting.pop()
         page = client.get(root + quote(directory)).raise_for_status().text
         for href in map(unescape, findall('href="(.*?)"', page)):
-            name = href if dialect == "central" else unquote(href)
+            name = href if dialect in ("central", "clojars") else unquote(href)
             if name.endswith(".pom"):
                 *group, artifact, version, _ = directory.split("/")
                 found.add((".".join(group), artifact, version))
@@ -63,6 +64,40 @@ def test_some_servers_give_files_but_no_listing_beside_them(server, serve, clien
     assert client.get(url + "org/").status_code == 404
     assert "org/" not in client.get(url).text
     assert client.get(url + METADATA).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("dialect", "statuses"),
+    [("s3", [403, 403, 403]), ("jitpack", [200, 404, 401]), ("gradle", [200, 303, 303])],
+)
+def test_each_server_says_missing_in_its_own_way(server, client, dialect, statuses):
+    server.dialect, server.upstream = dialect, "http://127.0.0.1:1/maven2/"
+    paths = ["", JAR + ".asc.md5", "org/acme/typo/maven-metadata.xml"]
+    assert [client.get(path).status_code for path in paths] == statuses
+    assert client.get(JAR).status_code == 200
+
+
+def test_nexus_ends_a_long_listing_and_says_so(serve, client):
+    url = serve(many(3), "nexus3", most_rows=2).url
+    page = client.get(url.replace("/repository/", "/service/rest/repository/browse/") + "org/acme/")
+    assert findall('href="(lib.*?)"', page.text) == ["lib0/", "lib1/"]
+    assert "additional items" in page.text
+
+
+def test_habits(server, client):
+    whole = client.get(METADATA).content
+    server.gzip = True
+    packed = client.get(METADATA, headers={"Accept-Encoding": "identity"})
+    assert (packed.headers["Content-Encoding"], packed.content) == ("gzip", whole)
+
+    server.intercept = habits.cut(server, at=b"<versions>")
+    cut = client.get(METADATA)
+    assert cut.content == whole.partition(b"<versions>")[0]
+    assert not {"content-length", "transfer-encoding"} & cut.headers.keys()
+
+    server.intercept = habits.unmounted(server)
+    assert "org/" not in client.get("").raise_for_status().text
+    assert client.get(METADATA).status_code == 404
 
 
 def test_googles_indexes_name_every_version(serve, client):
