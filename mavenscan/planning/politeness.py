@@ -1,12 +1,16 @@
 """The rules of a host's gate: when the next request may leave, and what a refusal costs."""
 
 from dataclasses import dataclass, replace
-from enum import Enum
+from enum import Enum, StrEnum
 from typing import Self
 
 from mavenscan.times import DAY, HOUR, MINUTE, YEAR
 
 LONGEST_OWN_PAUSE = 12 * HOUR
+# The first closure of a part lasts this many of the host's shortest pauses: 15 minutes by default.
+FIRST_CLOSURE = 15
+LONGEST_OWN_CLOSURE = DAY
+CLOSURE_REMEMBERED = 7 * DAY
 MAX_SLOWDOWN = 8.0
 # Each answer after a pause narrows the gaps by this factor: 14 of them undo one refusal.
 RECOVERY = 0.95
@@ -108,6 +112,11 @@ class Gate:
     day: int = 0
     requests: int = 0
     listings: int = 0
+    # An outage: since when no answer has come (0 if one has), why, and when the next try is.
+    # It holds no request back, because the fault may be in one machine's connection.
+    down_since: float = 0.0
+    down_cause: str | None = None
+    retry_at: float = 0.0
 
     def at(self, now: float) -> Self:
         """The gate as it stands now: on a new day, or after the clock was set back."""
@@ -119,6 +128,8 @@ class Gate:
                 last_listing_at=self.last_listing_at - ahead,
                 refused_at=self.refused_at - ahead,
                 paused_until=self.paused_until - ahead,
+                down_since=min(self.down_since, now),
+                retry_at=self.retry_at and self.retry_at - ahead,
                 day=int(now // DAY),
             )
         if now // DAY > gate.day:
@@ -160,11 +171,13 @@ class Gate:
         )
 
     def answered(self, sent_at: float) -> Self:
+        """The host answered without refusing. That ends an outage and a row of refusals."""
+        gate = self._up() if sent_at >= self.down_since else self
         if self._before_pause(sent_at):
-            return self
+            return gate
         slowdown = max(1.0, self.slowdown * RECOVERY)
         blocks = self.blocks if slowdown > 1 else 0
-        return replace(self, refusals=0, blocks=blocks, prober=None, slowdown=slowdown)
+        return replace(gate, refusals=0, blocks=blocks, prober=None, slowdown=slowdown)
 
     def unanswered(self, worker_id: int) -> Self:
         """A request was lost on the way. If it was the probe, another one must go."""
@@ -178,7 +191,7 @@ class Gate:
             return replace(self, paused_until=max(self.paused_until, now + max(shortest, asked)))
         own = min(shortest * 2 ** min(max(self.refusals, self.blocks), 30), LONGEST_OWN_PAUSE)
         return replace(
-            self,
+            self._up(),
             refused_at=now,
             paused_until=now + max(shortest, own, asked),
             reason=reason,
@@ -193,6 +206,53 @@ class Gate:
         until = max(gate.paused_until, self.paused_until)
         return replace(gate, blocks=self.blocks + 1, paused_until=until)
 
+    def unreachable(self, now: float, cause: str, wait: float) -> Self:
+        since = self.down_since or now
+        return replace(self, down_since=since, down_cause=cause, retry_at=now + wait)
+
+    def _up(self) -> Self:
+        return replace(self, down_since=0.0, down_cause=None, retry_at=0.0)
+
     def _before_pause(self, sent_at: float) -> bool:
         """A request that was already on its way when a pause began tells nothing new."""
         return sent_at < self.refused_at
+
+
+class Part(StrEnum):
+    """The parts of a repository that a host may refuse while it serves the rest."""
+
+    LISTINGS = "listings"
+    INDEX = "index"
+
+
+@dataclass(frozen=True, slots=True)
+class Closure:
+    """A time during which no worker asks for one part of a repository."""
+
+    closed_at: float
+    until: float
+    # How many closures there have been in a row.
+    count: int
+    reason: str
+
+    @classmethod
+    def after(
+        cls, earlier: "Closure | None", now: float, reason: str, pause: float, asked: float = 0.0
+    ) -> "Closure":
+        """The closure that a refusal leads to: twice as long as the one before it.
+
+        `pause` is the host's shortest pause, and `asked` the seconds of `Retry-After`.
+        """
+        if earlier and earlier.is_in_force(now):
+            return replace(earlier, until=max(earlier.until, now + asked))
+        count = earlier.count if earlier and earlier.is_recent(now) else 0
+        own = min(pause * FIRST_CLOSURE * 2 ** min(count, 30), LONGEST_OWN_CLOSURE)
+        return cls(now, now + max(own, pause, asked), count + 1, reason)
+
+    def is_in_force(self, now: float) -> bool:
+        """One that begins in the future was made by a clock that has since been set back."""
+        return self.closed_at - MINUTE <= now < self.until
+
+    def is_recent(self, now: float) -> bool:
+        """Whether another refusal would be a continuation of this one."""
+        return now < self.until + CLOSURE_REMEMBERED

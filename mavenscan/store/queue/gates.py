@@ -1,7 +1,7 @@
 """Each host's gate, its robots.txt, and the record of its traffic and pauses."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 
 from sqlalchemy import bindparam, func, select
 
@@ -38,6 +38,8 @@ class Pause:
     started_at: float
     until: float
     reason: str
+    # "refusal" or "outage" for the whole host, or the `Part` that was closed.
+    kind: str = "refusal"
 
 
 def ensure(tx: Transaction, host: str) -> None:
@@ -67,28 +69,36 @@ def change(
     if after != before:
         tx.execute(_SAVE, {"gate": host, **{name: getattr(after, name) for name in _FIELDS}})
     if after.refused_at != current.refused_at:
-        pause = {
-            "started_at": after.refused_at,
-            "until": after.paused_until,
-            "reason": after.reason,
-        }
-        tx.execute(tx.insert(pauses).values(host=host, **pause).on_conflict_do_nothing())
-        tx.execute(pauses.delete().where(pauses.c.until < now - PAUSES_KEPT))
+        record_pause(tx, Pause(host, after.refused_at, after.paused_until, after.reason or ""))
+    if after.down_since and after.retry_at != current.retry_at:
+        cause = after.down_cause or ""
+        record_pause(tx, Pause(host, after.down_since, after.retry_at, cause, "outage"))
     return after
 
 
-def count_traffic(tx: Transaction, host: str, requests: int, without_turn: int) -> None:
-    """Note a worker's latest requests, of which some found the gate wide open and took no turn."""
+def record_pause(tx: Transaction, pause: Pause) -> None:
+    """Add a pause to the history, or lengthen the one that began at the same time."""
+    insert = tx.insert(pauses).values(asdict(pause))
+    longer = {"until": pause.until}
+    tx.execute(insert.on_conflict_do_update(index_elements=["host", "started_at"], set_=longer))
+    tx.execute(pauses.delete().where(pauses.c.until < tx.now - PAUSES_KEPT))
+
+
+def count_traffic(tx: Transaction, host: str, requests: int, uncounted: int) -> None:
+    """Add a worker's latest requests to the traffic.
+
+    Of these, `uncounted` passed a gate without any limit, and so are not in its daily count yet.
+    """
     minute = {"host": host, "minute_at": int(tx.now // MINUTE * MINUTE), "requests": requests}
     more = {"requests": traffic.c.requests + requests}
     insert = tx.insert(traffic).values(minute)
     tx.execute(insert.on_conflict_do_update(index_elements=["host", "minute_at"], set_=more))
     old = (traffic.c.host == host, traffic.c.minute_at < int(tx.now) - TRAFFIC_KEPT)
     tx.execute(traffic.delete().where(*old))
-    if without_turn:
+    if uncounted:
 
         def count(gate: Gate, _limits: Limits, _now: float) -> Gate:
-            return replace(gate, requests=gate.requests + without_turn)
+            return replace(gate, requests=gate.requests + uncounted)
 
         change(tx, host, Limits(), lambda: tx.now, count)
 

@@ -13,6 +13,7 @@ from sqlalchemy import select
 from mavenscan.store.database import Transaction
 from mavenscan.store.queue import claims
 from mavenscan.store.queue.scope import Scope
+from mavenscan.store.schema.hosts import last_runs
 from mavenscan.store.schema.queue import frontier, workers
 
 
@@ -67,6 +68,22 @@ class Worker:
         return started is None or abs(started - self.process_start) > 1.5
 
 
+@dataclass(frozen=True, slots=True)
+class LastRun:
+    """How the latest crawl of a repository ended, and the caps that it had."""
+
+    spider: str
+    path: str
+    ended_at: int
+    # Those of its `crawl.endings.Ending`.
+    reason: str
+    message: str
+    exit_code: int
+    resume_at: float | None
+    per_minute: float | None
+    per_day: int | None
+
+
 def heartbeat(tx: Transaction, worker: Worker, lease: float) -> None:
     """Renew a worker's claims, and take back those of workers that are gone."""
     values = {**asdict(worker), "seen_at": tx.now, "expires_at": tx.now + lease}
@@ -81,6 +98,18 @@ def heartbeat(tx: Transaction, worker: Worker, lease: float) -> None:
 def leave(tx: Transaction, worker: Worker) -> None:
     claims.release(tx, worker.id)
     tx.execute(workers.delete().where(workers.c.id == worker.id))
+
+
+def save_last_run(tx: Transaction, repository_id: int, run: LastRun) -> None:
+    tx.execute(last_runs.delete().where(last_runs.c.repository_id == repository_id))
+    tx.execute(last_runs.insert().values(repository_id=repository_id, **asdict(run)))
+
+
+def last_run(tx: Transaction, repository_id: int) -> LastRun | None:
+    """A crawl that was killed, or refused for bad input, leaves no record."""
+    query = select(*(last_runs.c[each.name] for each in fields(LastRun)))
+    row = tx.execute(query.where(last_runs.c.repository_id == repository_id)).first()
+    return LastRun(*row) if row else None
 
 
 def live(tx: Transaction) -> list[Worker]:
