@@ -77,7 +77,7 @@ def nexus3(directory: str, entries: list[Entry], files_url: str, most_rows: int)
         link = f'<a href="{href}">{escape(entry.name.rstrip("/"))}</a>'
         rows.append(f"<tr>\n<td>{link}</td>\n<td>\n{date}\n</td>\n<td>{size}</td><td></td></tr>")
     title, table = f"Index of /{escape(directory.rstrip('/'))}", "\n".join(rows)
-    note = "<p>There may be additional items that are not shown.</p>\n"
+    note = "<h3>\n  There may be additional items to display.\n</h3>\n"
     is_full = len(entries) >= most_rows
     return _page(title, f"<h1>{title}</h1>\n{note * is_full}<table>\n{table}\n</table>")
 
