@@ -77,7 +77,8 @@ def groups(size, now):
 class Filler:
     """Collects rows in the order of a first scan, and keeps the last month's releases as news."""
 
-    def __init__(self, tx, size):
+    def __init__(self, tx, size, with_versions):
+        self.with_versions = with_versions
         self.tx, self.now, self.rng = tx, int(tx.now), random.Random(2)
         self.id = repositories.ensure(tx, Repository(CENTRAL)).id
         pace = Pace.start(min(12, LIMITS.affordable_checks(size)), self.now)
@@ -107,7 +108,7 @@ class Filler:
         summary = len(train), highest, stable, last, now, last, plan.pack(), "jar"
         about = artifact.replace("-", " ").title(), " ".join(rng.choices(WORDS, k=row_id % 24))
         self.components.append((row_id, group, artifact, *summary, *about))
-        for name, at in train:
+        for name, at in train if self.with_versions else ():
             if at > now - 30 * DAY:
                 self.news.append((at, row_id, name))
             else:
@@ -135,16 +136,16 @@ class Filler:
         repositories.add_to_totals(self.tx, self.id, versions=len(rows))
 
 
-def fill(database, size):
+def fill(database, size, with_versions=True):
     with database.write() as tx:
         if tx.is_postgresql:
             # Checking twenty million foreign keys would take most of the time.
             tx.connection.exec_driver_sql("SET LOCAL session_replication_role = replica")
-        filler = Filler(tx, size)
+        filler = Filler(tx, size, with_versions)
         for group, artifacts in groups(size, filler.now):
             for artifact, train in artifacts.items():
                 filler.add(group, artifact, train)
-            if len(filler.versions) > 100_000:
+            if len(filler.versions) > 100_000 or len(filler.rows) > 10_000:
                 filler.write()
         filler.write()
         filler.write_news()
@@ -174,7 +175,7 @@ def arguments(description):
 
 
 @contextmanager
-def catalogs(options):
+def catalogs(options, with_versions=True):
     """The paths or URLs of a small catalog and a large one."""
     with ExitStack() as stack:
         if options.postgresql:
@@ -185,11 +186,11 @@ def catalogs(options):
             places = options.keep or (f"{folder}/small.db", f"{folder}/large.db")
         for place, size in zip(places, (SMALL, options.components), strict=True):
             with Database.open(place, create=True) as database:
-                _fill_once(database, size)
+                _fill_once(database, size, with_versions)
         yield places
 
 
-def _fill_once(database, size):
+def _fill_once(database, size, with_versions):
     with database.read() as tx:
         is_empty = not repositories.known(tx)
         named = schema.catalog.components.select().filter_by(group_id=KNOWN.partition(":")[0])
@@ -197,7 +198,7 @@ def _fill_once(database, size):
             sys.exit(f"{database.location} holds another catalog. The benchmarks would change it.")
     if is_empty:
         _need_room(database.location.file, 10_000 * size)
-        fill(database, size)
+        fill(database, size, with_versions)
 
 
 def _need_room(file, needed):

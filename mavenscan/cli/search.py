@@ -59,11 +59,14 @@ def search(
 
 
 def _cells(component: store.ComponentSummary, with_repository: bool) -> list[str]:
+    version, date = component.highest_stable, component.highest_stable_published_at
+    if version is None:
+        version, date = component.highest, component.highest_published_at
     return [
         printable(f"{component.group_id}:{component.artifact_id}"),
-        printable(component.highest_stable or component.highest or "-", 30),
+        printable(version or "-", 30),
+        (date or "undated")[:10],
         f"{component.version_count:>5} version{'' if component.version_count == 1 else 's'}",
-        (component.last_release_at or "undated")[:10],
         Repository(component.repository).name if with_repository else "",
         printable(component.name or "", 50),
     ]

@@ -25,6 +25,7 @@ def test_words_patterns_filters_and_orders(found):
     assert found("guava extras") == "guava-extras"
     assert found("cache_2") == found("%") == found("guava's") == "cache_2.13"
     assert found("*-extras") == found("org.acme:g*") == "guava-extras"
+    assert found("org.acme:guava") == found("org.acme:extra") == "guava-extras"
     assert found("com.google.*") == found("com.google.guava:") == "failureaccess guava"
     assert found("guava", "--sort", "recent") == "cache_2.13 failureaccess guava-extras guava"
     assert found("--sort", "versions", "--limit", 2, "--offset", 1) == "guava cache_2.13"
@@ -39,7 +40,7 @@ def test_text_says_when_there_is_more_or_nothing(catalog):
     catalog.put("g:a", "1.0 1.1 2.0-rc1", name="\x1b[2J")
     catalog.put("g:b", "1.0")
     result = catalog.run("search", "--limit", 1)
-    assert result.stdout.split() == ["g:a", "1.1", "3", "versions", "2024-01-03", "\\x1b[2J"]
+    assert result.stdout.split() == ["g:a", "1.1", "2024-01-02", "3", "versions", "\\x1b[2J"]
     assert "--offset 1" in result.stderr
     assert catalog.run("search", "zebra").stderr == "No component matches.\n"
 

@@ -1,5 +1,7 @@
 """The migrations build exactly the schema that the code declares."""
 
+import re
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -27,12 +29,18 @@ POSTGRESQL = [
     " WHERE connamespace = 'public'::regnamespace",
     "SELECT tablename, indexdef FROM pg_indexes WHERE schemaname = 'public'",
 ]
+SEARCH_INDEX = re.compile(r"CREATE (INDEX|TRIGGER) search_")
 
 
 def describe(connection):
     queries = SQLITE if connection.dialect.name == "sqlite" else POSTGRESQL
     rows = (tuple(row) for query in queries for row in connection.exec_driver_sql(query))
-    return {row for row in rows if row[0] != "alembic_version"}
+    return {row for row in rows if is_declared(row[0]) and not SEARCH_INDEX.search(str(row))}
+
+
+def is_declared(name, *_):
+    """Only their migration defines the search's indexes. tests/store/test_search.py tests them."""
+    return name != "alembic_version" and not (name or "").startswith("search_")
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -43,10 +51,12 @@ def two_databases(request, tmp_path):
     return postgres.new_database(), postgres.new_database()
 
 
+@pytest.mark.filterwarnings("ignore:Skipped unsupported reflection.* search_")
 def test_migrated_schema_equals_the_declared_one(two_databases):
     with Database.open(two_databases[0], create=True) as database, database.read() as tx:
         migrated = describe(tx.connection)
-        assert compare_metadata(MigrationContext.configure(tx.connection), tables) == []
+        context = MigrationContext.configure(tx.connection, opts={"include_name": is_declared})
+        assert compare_metadata(context, tables) == []
     with Database(Location.parse(two_databases[1])) as database, database.write() as tx:
         tables.create_all(tx.connection)
         declared = describe(tx.connection)

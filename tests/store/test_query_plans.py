@@ -79,6 +79,8 @@ HOT = {
     ),
     "feed": lambda tx: list(releases.releases(tx, releases.cursor_at(tx, int(tx.now) - DAY))),
     "list by name": lambda tx: search.search(tx, sort="name"),
+    "search for an exact name": lambda tx: search.search(tx, "JSON core", limit=1),
+    "search for a rare word": lambda tx: search.search(tx, "example"),
 }
 
 
@@ -127,16 +129,18 @@ def work(database, action):
 @pytest.fixture(scope="module")
 def one_pass(catalog):
     """The work of the cheapest look at every component."""
-    nothing = schema.catalog.components.select().where(
-        schema.catalog.components.c.version_count < 0
-    )
+    nothing = schema.catalog.components.select().where(schema.catalog.components.c.checked_at < 0)
     done = work(catalog, lambda tx: tx.execute(nothing).all())
     assert done >= COMPONENTS
     return done
 
 
 @pytest.mark.parametrize("name", HOT)
-def test_a_hot_statement_reads_only_a_small_part_of_the_catalog(catalog, one_pass, name):
+def test_a_hot_statement_reads_only_a_small_part_of_the_catalog(
+    catalog, one_pass, name, monkeypatch
+):
+    # Of a catalog this small, the front would be the whole.
+    monkeypatch.setattr(search, "FRONT", COMPONENTS // 50)
     assert work(catalog, HOT[name]) < one_pass / 2
 
 

@@ -1,1 +1,23 @@
-"""The text index behind a search by words."""
+"""The indexes behind a search by words.
+
+They differ between the two databases and hold nothing of their own, so they are not part of
+`tables`, and `copy` leaves them out. Migration 0009 creates them, and each name starts `search_`.
+
+Both databases index `lower(artifact_id)`, the number of versions and the time of the last release.
+For text, PostgreSQL has a pg_trgm index on each column, which its planner uses by itself. SQLite
+has three FTS5 tables, which say which components contain a trigram (three characters in a row).
+Each has a table `NAME_terms` that lists its trigrams.
+
+Triggers on `components` keep the FTS tables current, whoever writes. FTS5 is slow at taking one
+row at a time, so a change is first noted in `search_pending`, with the component's old text, and
+every 500th change moves them all into the FTS tables. A search also reads the pending components.
+"""
+
+from sqlalchemy import column, table
+
+# The artifact alone; with the group; and with the name and description too.
+fts_artifacts = table("search_artifacts", column("rowid"))
+fts_names = table("search_names", column("rowid"))
+fts_texts = table("search_texts", column("rowid"))
+
+pending = table("search_pending", column("id"))

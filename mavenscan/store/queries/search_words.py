@@ -1,0 +1,167 @@
+"""Turns the words of a search into SQL: what matches, how well, and where the index finds it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+from sqlalchemy import (
+    ColumnElement,
+    CompoundSelect,
+    TableClause,
+    case,
+    column,
+    func,
+    literal,
+    literal_column,
+    or_,
+    select,
+    table,
+    union_all,
+)
+
+from mavenscan.maven.pattern import Pattern
+from mavenscan.store.database import Transaction
+from mavenscan.store.queries.matching import in_any_case
+from mavenscan.store.schema import search as index
+from mavenscan.store.schema.catalog import components
+
+# The distance of a component whose artifact is exactly what was typed.
+EXACT = -1
+
+_c = components.c
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """A plain word, a wildcard such as `*-core`, or `GROUP:ARTIFACT`."""
+
+    text: str
+    pattern: Pattern | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        if ":" not in text:
+            return cls(text)
+        group, _, artifact = text.partition(":")
+        pattern = Pattern.parse(f"{group or '*'}:{artifact or '*'}")
+        return cls(pattern.artifact or "*", pattern)
+
+    @property
+    def is_ranked(self) -> bool:
+        """All that `GROUP:a*` matches fits it equally well."""
+        return self.pattern is None or "*" not in self.text
+
+    @property
+    def is_plain(self) -> bool:
+        return self.pattern is None and "*" not in self.text
+
+    def matches(self, tx: Transaction) -> ColumnElement[bool]:
+        wildcard = self.text if "*" in self.text else f"*{self.text}*"
+        if self.pattern:
+            in_group = in_any_case(tx, _c.group_id, self.pattern.group)
+            return in_group & in_any_case(tx, _c.artifact_id, wildcard)
+        columns = (_c.artifact_id, _c.group_id, *([_c.name, _c.description] * self.is_plain))
+        return or_(*(in_any_case(tx, each, wildcard) for each in columns))
+
+
+@dataclass(frozen=True, slots=True)
+class Tier:
+    """A run of the results. A search reads one tier after another until its page is full."""
+
+    conditions: tuple[ColumnElement[bool], ...] = ()
+    # On SQLite, the ids of all components of the tier, and of some that are not in it.
+    candidates: CompoundSelect[Any] | None = None
+    # The lowest distance in the tier, and whether it also holds all the greater ones.
+    distance: int = 0
+    is_last: bool = True
+    # False if every word is too short for a text index.
+    is_indexed: bool = True
+
+
+def distance(tx: Transaction, words: list[Word]) -> ColumnElement[int]:
+    """A word adds 0 if it is in the artifact, 1 if it is in the group, and otherwise 2."""
+    ranked = _ranked(words)
+    total: ColumnElement[int] = literal(0)
+    for text in ranked:
+        in_group = in_any_case(tx, _c.group_id, f"*{text}*")
+        total += case((_in_artifact(tx, text), 0), (in_group, 1), else_=2)
+    return case((_is_exact(tx, ranked), EXACT), else_=total) if ranked else total
+
+
+def tiers(tx: Transaction, words: list[Word], by_distance: bool) -> Iterator[Tier]:
+    """Most words are in far fewer artifacts than descriptions, so the best matches are cheap."""
+    ranked = _ranked(words)
+    texts = [word.text for word in words] + [word.pattern.group for word in words if word.pattern]
+    widest = index.fts_texts if any(word.is_plain for word in words) else index.fts_names
+    is_indexed = bool(_trigrams(texts) or (_pairs(texts) and not tx.is_postgresql))
+    if not (by_distance and ranked):
+        yield Tier((), _candidates(tx, widest, texts), is_indexed=is_indexed)
+        return
+
+    def in_artifacts() -> CompoundSelect[Any] | None:
+        if any(word.pattern for word in words):
+            return _candidates(tx, index.fts_names, texts)
+        return _candidates(tx, index.fts_artifacts, ranked)
+
+    has_wildcard, how_far = "*" in "".join(ranked), distance(tx, words)
+    yield Tier((_is_exact(tx, ranked),), in_artifacts() if has_wildcard else None, EXACT, False)
+    if not is_indexed:
+        yield Tier((how_far >= 0,), is_indexed=False)
+        return
+    # The conditions on single columns repeat what the distance says, for PostgreSQL's indexes.
+    yield Tier((*(_in_artifact(tx, t) for t in ranked), how_far == 0), in_artifacts(), 0, False)
+    in_name = [_in_artifact(tx, t) | in_any_case(tx, _c.group_id, f"*{t}*") for t in ranked]
+    yield Tier((*in_name, how_far == 1), _candidates(tx, index.fts_names, texts), 1, False)
+    yield Tier((how_far >= 2,), _candidates(tx, widest, texts), 2)
+
+
+def _ranked(words: list[Word]) -> list[str]:
+    return [word.text for word in words if word.is_ranked]
+
+
+def _in_artifact(tx: Transaction, text: str) -> ColumnElement[bool]:
+    return in_any_case(tx, _c.artifact_id, f"*{text}*")
+
+
+def _is_exact(tx: Transaction, texts: list[str]) -> ColumnElement[bool]:
+    name = "-".join(texts)
+    if "*" in name:
+        return in_any_case(tx, _c.artifact_id, name)
+    # Both databases change the case of an artifact's ASCII letters only.
+    return func.lower(_c.artifact_id) == name.encode().lower().decode()
+
+
+def _candidates(tx: Transaction, fts: TableClause, texts: list[str]) -> CompoundSelect[Any] | None:
+    if tx.is_postgresql:
+        return None
+    if trigrams := _trigrams(texts):
+        query = " AND ".join(map(_quoted, trigrams))
+    elif pairs := _pairs(texts):
+        query = " AND ".join(f"({_any_that_begins(tx, fts, pair)})" for pair in pairs)
+    else:
+        return None
+    indexed = select(fts.c.rowid).where(literal_column(fts.name).op("MATCH")(query))
+    return union_all(indexed, select(index.pending.c.id))
+
+
+def _any_that_begins(tx: Transaction, fts: TableClause, pair: str) -> str:
+    term = table(f"{fts.name}_terms", column("term")).c.term
+    found = tx.execute(select(term).where(term.between(pair, f"{pair}\U0010ffff"))).scalars()
+    return " OR ".join(map(_quoted, {f"{pair} ", *found}))
+
+
+def _quoted(trigram: str) -> str:
+    return '"' + trigram.replace('"', '""') + '"'
+
+
+def _trigrams(texts: list[str]) -> list[str]:
+    """Enough trigrams to cover each text. Overlapping ones would cost more than they rule out."""
+    pieces = [piece for text in texts for piece in text.split("*") if len(piece) >= 3]
+    starts = ((p, min(at, len(p) - 3)) for p in pieces for at in range(0, len(p), 3))
+    return sorted({piece[start : start + 3] for piece, start in starts})
+
+
+def _pairs(texts: list[str]) -> list[str]:
+    """Words such as "s3", spelled as the index has them."""
+    pieces = (piece for text in texts for piece in text.split("*"))
+    return sorted({piece.lower() for piece in pieces if len(piece) == 2 and piece.isascii()})

@@ -1,0 +1,178 @@
+"""The indexes change how long a search takes, and never what it finds."""
+
+import random
+import re
+
+import pytest
+from alembic import command
+from sqlalchemy import make_url
+
+from mavenscan.errors import BadInput
+from mavenscan.maven.repository import Repository
+from mavenscan.store import bulk, migrations, repositories
+from mavenscan.store.copy import copy
+from mavenscan.store.database import Database
+from mavenscan.store.location import Location
+from mavenscan.store.queries import search
+from mavenscan.store.schema.catalog import components
+from mavenscan.store.schema.queue import frontier
+
+PIECES = ["json", "Client", "core", "io", "s3", "a_b", "100%", 'q"t', "été", "x", "NOT"]
+QUERIES = [
+    *(
+        "",
+        "json",
+        "JSON client",
+        "client json core",
+        "son-cl",
+        "IO",
+        "x",
+        "x s3",
+        "zq",
+        "io core",
+        "a_b",
+    ),
+    *("0%", 'q"t', "été", "NOT", "nowhere", "*-core", "js*nt", "org.*:*-io", "org.json:core"),
+    *("org.core:", ":json", "json *:*core*", "org.io:x client"),
+]
+_c = components.c
+
+
+def words(rng, separator, most):
+    return separator.join(rng.choices(PIECES, k=rng.randint(1, most)))
+
+
+def add(tx, rng, ids):
+    repository = repositories.ensure(tx, Repository("http://127.0.0.1/")).id
+    shared = {"repository_id": repository}
+    paths = [(n, f"{n}/") for n in ids]
+    bulk.insert(tx, frontier, "id path", paths, phase=3, found_at=0, **shared)
+    rows = [
+        (
+            *(n, f"org.{words(rng, '.', 2)}", words(rng, "-", 3), rng.randint(1, 4), b""),
+            *(rng.choice([None, words(rng, " ", 2)]), rng.choice([None, words(rng, " ", 4)])),
+            rng.choice([None, rng.randint(1, 200)]),
+        )
+        for n in ids
+    ]
+    columns = "id group_id artifact_id version_count plan name description last_release_at"
+    bulk.insert(tx, components, columns, rows, **shared)
+
+
+def fits(wildcard, text):
+    return bool(re.fullmatch(".*".join(map(re.escape, wildcard.split("*"))), text or "", re.I))
+
+
+def expected(rows, query, sort):
+    """The rules of a search, applied to every row."""
+
+    def has(row, word):
+        group, colon, text = word.rpartition(":")
+        wildcard = text if "*" in text else f"*{text}*"
+        if colon:
+            return fits(group or "*", row.group_id) and fits(wildcard, row.artifact_id)
+        places = [row.artifact_id, row.group_id, *([row.name, row.description] * ("*" not in text))]
+        return any(fits(wildcard, place) for place in places)
+
+    ranked = [w.rpartition(":")[2] for w in query.split() if not re.search(r":$|:.*\*", w)]
+
+    def distance(row):
+        if ranked and fits("-".join(ranked), row.artifact_id):
+            return -1
+        places = (row.artifact_id, row.group_id)
+        return sum([*(fits(f"*{w}*", p) for p in places), True].index(True) for w in ranked)
+
+    def key(row):
+        age = -(row.last_release_at or 0)
+        orders = {"recent": [age], "versions": [-row.version_count], "name": []}
+        return *orders.get(sort, [distance(row), age]), row.group_id, row.artifact_id, row.id
+
+    found = sorted((r for r in rows if all(has(r, w) for w in query.split())), key=key)
+    return [(row.group_id, row.artifact_id, row.description) for row in found]
+
+
+def names(found):
+    return [(each.group_id, each.artifact_id, each.description) for each in found]
+
+
+def assert_finds_all(database, queries=("json", "son-cl", "io core", "changed")):
+    with database.read() as tx:
+        rows = tx.execute(components.select()).all()
+        assert rows
+        for query in queries:
+            assert names(search.search(tx, query, limit=9999)) == expected(rows, query, "best")
+
+
+@pytest.fixture
+def catalog(any_database):
+    with Database.open(str(any_database), create=True) as database:
+        with database.write() as tx:
+            add(tx, random.Random(1), range(1, 701))
+        yield database
+
+
+def test_every_way_of_paging_gives_what_reading_every_row_gives(catalog, monkeypatch):
+    # Small enough for this catalog to take each path that a large one takes.
+    for name, value in {"MANY": 30, "FRONT": 150, "NEAR_OFFSET": 10}.items():
+        monkeypatch.setattr(search, name, value)
+    with catalog.read() as tx:
+        rows = tx.execute(components.select()).all()
+        for number, query in enumerate(QUERIES):
+            for sort in ("best", search.SORTS[1 + number % 3]):
+                wanted, found, after = expected(rows, query, sort), [], None
+                assert wanted or query in ("zq", "nowhere"), query
+                for limit in (3, 12, 60, 700):
+                    page = search.with_cursors(tx, query, sort=sort, limit=limit, after=after)
+                    found += names(each for each, _ in page)
+                    after = page[-1][1] if page else after
+                assert found == wanted, (query, sort)
+                offset = 5 if number % 2 else 11
+                skipped = search.search(tx, query, sort=sort, limit=5, offset=offset)
+                assert names(skipped) == wanted[offset : offset + 5], (query, sort)
+
+
+def test_the_index_follows_inserts_changes_deletes_and_a_copy(catalog, tmp_path, postgres):
+    rng = random.Random(2)
+    with catalog.write() as tx:
+        tx.execute(components.update().where(_c.id % 3 > 0).values(description="changed json"))
+        tx.execute(components.update().where(_c.id % 2 > 0).values(description="io"))
+        tx.execute(components.delete().where(_c.id > 100))
+        tx.execute(frontier.delete().where(frontier.c.id > 100))
+        add(tx, rng, range(101, 900))
+        tx.execute(components.update().where(_c.id < 20).values(name="changed"))
+    assert_finds_all(catalog)
+    other = postgres.new_database() if catalog.location.file else str(tmp_path / "copy.db")
+    copy(catalog, Location.parse(other), lambda _table: None)
+    with Database.open(other) as copied:
+        assert_finds_all(copied)
+
+
+def test_the_migration_indexes_what_is_there(any_database):
+    with Database(Location.parse(str(any_database))) as old, old.write() as tx:
+        with migrations.configuration() as config:
+            config.attributes["connection"] = tx.connection
+            command.upgrade(config, "0008")
+        add(tx, random.Random(3), range(1, 200))
+    with Database.open(str(any_database)) as database:
+        assert_finds_all(database)
+
+
+def test_a_postgresql_user_who_may_not_create_extensions(postgres, capsys):
+    url = make_url(postgres.new_database())
+    user = f"guest_of_{url.database}"
+    with Database(Location(url)) as owner, owner.write() as tx:
+        tx.connection.exec_driver_sql(f"CREATE USER {user}; GRANT ALL ON SCHEMA public TO {user}")
+    with Database.open(str(url.set(username=user)), create=True) as database:
+        assert "pg_trgm" in capsys.readouterr().err
+        with database.write() as tx:
+            add(tx, random.Random(4), range(1, 200))
+        assert_finds_all(database)
+
+
+@pytest.mark.parametrize(
+    "key", [None, 7, [1], ["a", "b", 1], [1, 1, "a", "\0", 1], [1, 1, "a", "\ud800", 1], "é"]
+)
+def test_a_cursor_that_is_not_one_is_refused(database, key):
+    refused = pytest.raises(BadInput, match="is not a cursor")
+    with Database.open(str(database), create=True) as opened, opened.read() as tx, refused:
+        search.with_cursors(tx, "json", after=key if key == "é" else search._cursor(key))
