@@ -10,9 +10,9 @@ FIRST_ABSENCE = DAY
 LONGEST_ABSENCE = 64 * DAY
 
 
-def absence_lifetime(previous: float | None) -> float:
+def absence_lifetime(previous: float) -> float:
     """A release's POM that is absent is asked for again after a day, then two, then four."""
-    return FIRST_ABSENCE if previous is None else min(2 * previous, LONGEST_ABSENCE)
+    return min(max(2 * previous, FIRST_ABSENCE), LONGEST_ABSENCE)
 
 
 def has_expired(fetched_at: float, expires_at: float | None, now: float) -> bool:

@@ -1,8 +1,9 @@
 """Trees and their differences as JSON, for the commands and the HTTP API."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.resolution import Change, Gav, Need, Node, Omitted, Tree, diff
 
 Record = dict[str, Any]
@@ -17,12 +18,24 @@ def describe_need(need: Need) -> str:
     return f"the POM of {need}" if isinstance(need, Gav) else f"the version list of {need}"
 
 
-def tree_record(tree: Tree, *, verbose: bool = False) -> Record:
-    """`verbose` adds the dependencies that lost, as `omitted`."""
+def tree_record(tree: Tree, *, verbose: bool = False, why: Coordinates | None = None) -> Record:
+    """`verbose` adds the dependencies that lost, and `why` the paths to one component."""
     record = {**_outcome(tree), "nodes": [*map(_node_record, tree.nodes)]}
     if verbose:
         record["omitted"] = [*map(_omitted_record, tree.omitted)]
+    if why:
+        record["paths"] = [_names(tree.path(node)) for node in occurrences(tree, why)]
     return record
+
+
+def occurrences(tree: Tree, component: Coordinates) -> list[Node]:
+    """Each place where a component is asked for, under its present or its former name."""
+    nodes = (each.node if isinstance(each, Omitted) else each for each in tree.with_omitted())
+    return [
+        node
+        for node in nodes
+        if component in (node.gav.component, node.relocated_from and node.relocated_from.component)
+    ]
 
 
 def problem_records(tree: Tree) -> list[Record]:
@@ -50,6 +63,17 @@ def diff_record(old: Tree, new: Tree) -> Record:
         "removed": [*map(_change_record, difference.removed)],
         "changed": [*map(_change_record, difference.changed)],
     }
+
+
+def project_diff_record(pairs: Sequence[tuple[Tree, Tree]]) -> Record:
+    """For a project with modules. Each change also names its `module`."""
+    modules = [diff_record(old, new) for old, new in pairs]
+    lists = {
+        kind: [{**change, "module": m["new"]["root"]} for m in modules for change in m[kind]]
+        for kind in ("added", "removed", "changed")
+    }
+    outcomes = [{"old": each["old"], "new": each["new"]} for each in modules]
+    return {**outcomes[0], **lists, "modules": outcomes[1:]}
 
 
 def is_resolved(tree: Tree) -> bool:

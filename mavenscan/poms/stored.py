@@ -6,6 +6,7 @@ from typing import Any
 
 from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.files import file_path
+from mavenscan.maven.pom_file import version_directory
 from mavenscan.maven.repository import Repository
 from mavenscan.maven.resolution import (
     EffectiveModel,
@@ -36,11 +37,11 @@ class StoredTrees:
         self,
         tx: Transaction,
         repositories: Sequence[Repository] = (),
-        environment: Environment = Environment(),
+        environment: Environment | None = None,
         freshness: Freshness | None = None,
     ) -> None:
         self.source = StoredSource(tx, repositories, freshness)
-        self._resolver = Resolver(self.source, environment)
+        self._resolver = Resolver(self.source, environment or Environment())
 
     def tree(self, root: Gav | Root) -> Tree:
         """The tree that a project gets when it depends on `root` and nothing else."""
@@ -85,7 +86,9 @@ class StoredTrees:
         gav, build = Gav(node.group_id, node.artifact_id, node.resolved_version), None
         if is_snapshot(gav.version) and not isinstance(pom := self.source.find(gav), Missing):
             build = pom.file_version
-        return file_path(gav.component.path, gav.version, node.extension, node.classifier, build)
+        directory = version_directory(gav.version)
+        build = build or gav.version
+        return file_path(gav.component.path, directory, node.extension, node.classifier, build)
 
     def _highest_stable(self, component: Coordinates) -> str | Tree:
         """The version, or else a tree that says why there is none."""

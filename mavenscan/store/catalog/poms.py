@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, bindparam, select
 
 from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.resolution import EffectiveModel, Gav
-from mavenscan.maven.version import is_snapshot, version_key
+from mavenscan.maven.version import version_key
 from mavenscan.planning import expiry
 from mavenscan.store import bulk
 from mavenscan.store.database import AnyRow, Transaction
@@ -57,15 +57,21 @@ def save_pom(
     *,
     file_version: str | None = None,
     verified: bool = False,
+    doubtful: bool = False,
 ) -> None:
-    """Store a POM, or with None the fact that the repository has none."""
+    """Store a POM, or with None the fact that the repository has none.
+
+    An absence is `doubtful` if nothing shows that the repository works. It then holds for this run.
+    """
     row, lifetime = _row(tx, repository_id, gav), None
-    if is_snapshot(gav.version):
-        lifetime = float(expiry.SNAPSHOT)
+    if body is None and row and row.expires_at is None:
+        return  # A release's POM is kept for good, even when its repository drops it.
+    if body is None and doubtful:
+        lifetime = 0.0
+    elif gav.version.endswith("SNAPSHOT"):
+        lifetime = expiry.SNAPSHOT
     elif body is None:
-        if row and not row.absent:
-            return  # Another worker has fetched it meanwhile, and a release's POM is kept for good.
-        lifetime = expiry.absence_lifetime(row.expires_at - row.fetched_at if row else None)
+        lifetime = expiry.absence_lifetime(row.expires_at - row.fetched_at if row else 0)
     values = {
         "fetched_at": tx.now,
         "expires_at": None if lifetime is None else tx.now + lifetime,
@@ -98,7 +104,12 @@ def discard(tx: Transaction, repository_id: int, gav: Gav) -> None:
 
 
 def save_version_list(
-    tx: Transaction, repository_id: int, component: Coordinates, body: bytes | None
+    tx: Transaction,
+    repository_id: int,
+    component: Coordinates,
+    body: bytes | None,
+    *,
+    doubtful: bool = False,
 ) -> None:
     """Store a component's maven-metadata.xml, or with None the fact that there is none."""
     key = {
@@ -108,7 +119,7 @@ def save_version_list(
     }
     values = {
         "fetched_at": tx.now,
-        "expires_at": tx.now + expiry.VERSION_LIST,
+        "expires_at": tx.now + (0 if body is None and doubtful else expiry.VERSION_LIST),
         "body": None if body is None else zlib.compress(body, 9),
     }
     insert = tx.insert(version_lists).values(**key, **values)

@@ -12,7 +12,6 @@ from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.metadata import parse_metadata
 from mavenscan.maven.repository import CENTRAL, Repository
 from mavenscan.maven.resolution import Gav, Missing, Need, VersionList
-from mavenscan.maven.version import is_snapshot
 from mavenscan.planning.expiry import has_expired
 from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.schema.base import repositories
@@ -30,9 +29,13 @@ _LIST = (
     .add_columns(null().label("file_version"), false().label("verified"))
     .where(_l.group_id == bindparam("group"), _l.artifact_id == bindparam("artifact"))
 )
-_UNREAD = select(_p.repository_id).where(*_NAMED, _p.status.is_(None), _p.body.is_not(None))
+_STATUS = select(_p.repository_id, _p.status).where(*_NAMED, _p.body.is_not(None))
 _READ = select(_p.version).where(
-    *_OF_COMPONENT, _p.repository_id == bindparam("repository"), _p.in_catalog
+    *_OF_COMPONENT,
+    _p.repository_id == bindparam("repository"),
+    _p.in_catalog,
+    _p.status == "ok",
+    _p.expires_at.is_(None),
 )
 _HIGHEST_STABLE = select(_c.repository_id, _c.highest_stable).where(
     _c.group_id == bindparam("group"), _c.artifact_id == bindparam("artifact")
@@ -50,6 +53,12 @@ class StoredFile(NamedTuple):
     verified: bool
 
 
+class Holder(NamedTuple):
+    repository_id: int
+    # The status of the POM's effective model, or None while its dependencies are not stored.
+    status: str | None
+
+
 @dataclass(frozen=True, slots=True)
 class Freshness:
     """Says which stored answers a command that may fetch must ask for again."""
@@ -62,7 +71,7 @@ class Freshness:
     def is_stale(self, need: Need, row: AnyRow) -> bool:
         if row.expires_at is None:
             return False
-        if self.refresh or (isinstance(need, Gav) and is_snapshot(need.version)):
+        if self.refresh or (isinstance(need, Gav) and need.version.endswith("SNAPSHOT")):
             return bool(row.fetched_at < self.since)
         return has_expired(row.fetched_at, row.expires_at, self.since)
 
@@ -128,10 +137,11 @@ class StoredSource:
         row = self._rows(gav).get(self._ids.get(repository.url))
         return row.file_version if row else None
 
-    def unread(self, gav: Gav) -> list[int]:
-        """The ids of the repositories that hold this POM without its dependencies stored."""
-        ours = {self._ids.get(each.url) for each in self.repositories}
-        return [each for each in self.tx.execute(_UNREAD, _key(gav)).scalars() if each in ours]
+    def holder(self, gav: Gav) -> Holder | None:
+        """The first repository whose copy of a POM is stored."""
+        found = {row[0]: row[1] for row in self.tx.execute(_STATUS, _key(gav))}
+        ids = (self._ids.get(each.url, 0) for each in self.repositories)
+        return next((Holder(each, found[each]) for each in ids if each in found), None)
 
     def highest_in_catalog(self, component: Coordinates) -> list[str]:
         """The catalog's highest stable version of a component, in each repository that has one."""
@@ -144,7 +154,10 @@ class StoredSource:
 
     def _answers(self, need: Need) -> list[tuple[Repository, AnyRow | None]]:
         rows = self._rows(need)
-        if (freshness := self._freshness) and need not in self.accept_stale:
+        if (freshness := self._freshness) is None:
+            # An absence that expired at once was doubtful, and held only for the run that met it.
+            rows = {key: row for key, row in rows.items() if row.expires_at != row.fetched_at}
+        elif need not in self.accept_stale:
             rows = {key: row for key, row in rows.items() if not freshness.is_stale(need, row)}
         return [(each, rows.get(self._ids.get(each.url))) for each in self.repositories]
 
@@ -155,7 +168,7 @@ class StoredSource:
 
 
 def versions_read(tx: Transaction, repository_id: int, component: Coordinates) -> set[str]:
-    """A component's versions whose POMs have been read into the catalog."""
+    """A component's releases whose POMs have been read into the catalog, without a problem."""
     return set(tx.execute(_READ, {"repository": repository_id, **_key(component)}).scalars())
 
 

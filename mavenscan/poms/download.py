@@ -1,0 +1,117 @@
+"""Asks one repository for a POM or a version list, and makes sure that the answer is that file."""
+
+import hashlib
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from scrapy.http import Response
+
+from mavenscan.errors import FormatError
+from mavenscan.fetch.dialects import page_request
+from mavenscan.fetch.faults import CutShort, Missing, NotPublished, PageFailed
+from mavenscan.fetch.fetcher import MAX_METADATA_BYTES, Fetcher
+from mavenscan.maven import pom_file
+from mavenscan.maven.coordinates import METADATA
+from mavenscan.maven.files import file_path, parse_checksum
+from mavenscan.maven.metadata import claims_to_be_metadata, parse_metadata
+from mavenscan.maven.resolution import Gav
+from mavenscan.poms.interim import may_be_cut, require_ok, sent_checksum, trust
+
+T = TypeVar("T")
+
+# The largest POMs in use are about 1 MB.
+MAX_POM_BYTES = 8 * 1024 * 1024
+
+
+class DownloadedPom(NamedTuple):
+    body: bytes
+    # Whether a checksum of the repository has matched.
+    verified: bool
+
+
+async def download_pom(fetcher: Fetcher, gav: Gav, file_version: str) -> DownloadedPom | None:
+    """None if the repository has no such POM. Raises `PageFailed` if it cannot be had now."""
+    directory = pom_file.version_directory(gav.version)
+    path = file_path(gav.component.path, directory, "pom", "", file_version)
+    url = fetcher.run.repository.url_of(path)
+    pom = await _confirmed(fetcher, partial(_read_pom, fetcher, url), url)
+    if pom:
+        await trust(fetcher, url, _sha1(pom.body), len(pom.body))
+    return pom
+
+
+async def download_metadata(fetcher: Fetcher, directory: str) -> bytes | None:
+    """A directory's maven-metadata.xml, or None if it has none."""
+    url = fetcher.run.repository.url_of(directory + METADATA)
+    return await _confirmed(fetcher, partial(_read_metadata, fetcher, url), url)
+
+
+async def newest_build(fetcher: Fetcher, gav: Gav) -> str:
+    """The version in the name of a snapshot's POM. Without metadata it is the plain one."""
+    if body := await download_metadata(fetcher, f"{gav.component.path}{gav.version}/"):
+        with suppress(FormatError):
+            return parse_metadata(body).snapshot_value("", "pom") or gav.version
+    return gav.version
+
+
+async def _confirmed(fetcher: Fetcher, read: Callable[[], Awaitable[T]], url: str) -> T | None:
+    """A fault that may pass, such as a cut answer, gets one more try."""
+    try:
+        try:
+            return await fetcher.confirmed(read, url)
+        except PageFailed as fault:
+            if fault.failure.lasting:
+                raise
+        await fetcher.run.sleep(min(fetcher.run.config.retry_seconds, 5))
+        return await fetcher.confirmed(read, url)
+    except NotPublished:
+        return None
+
+
+async def _read_pom(fetcher: Fetcher, url: str) -> DownloadedPom:
+    response = require_ok(await fetcher.get(page_request(url, download_maxsize=MAX_POM_BYTES)))
+    body, sent = response.body, sent_checksum(response)
+    if sent == _sha1(body):
+        return DownloadedPom(body, verified=True)
+    is_whole = pom_file.is_closed(body) or not may_be_cut(response)
+    if is_whole and pom_file.claims_to_be_pom(body):
+        return DownloadedPom(body, verified=False)
+    return await _check_suspect(fetcher, url, response)
+
+
+async def _check_suspect(fetcher: Fetcher, url: str, response: Response) -> DownloadedPom:
+    """Tell a broken POM that the repository really holds from a cut answer or a block's page.
+
+    This is the only case in which a POM's checksum file is requested.
+    """
+    body = response.body
+    try:
+        request = page_request(f"{url}.sha1", download_maxsize=2**20)
+        if parse_checksum(require_ok(await fetcher.get(request)).body) == _sha1(body):
+            return DownloadedPom(body, verified=True)
+    except NotPublished:
+        # A block would have answered for the checksum as it did for the POM.
+        if not (may_be_cut(response) or pom_file.is_web_page(body)):
+            return DownloadedPom(body, verified=False)
+    if may_be_cut(response) and not pom_file.is_web_page(body):
+        raise CutShort("the answer was cut off")
+    raise Missing("something other than a POM was sent in its place")
+
+
+async def _read_metadata(fetcher: Fetcher, url: str) -> bytes:
+    request = page_request(url, download_maxsize=MAX_METADATA_BYTES)
+    response = require_ok(await fetcher.get(request))
+    if not claims_to_be_metadata(response.body):
+        raise Missing("some other page was sent in its place")
+    try:
+        parse_metadata(response.body)
+    except FormatError:
+        if may_be_cut(response):
+            raise CutShort("the answer was cut off") from None
+    return response.body
+
+
+def _sha1(body: bytes) -> str:
+    return hashlib.sha1(body, usedforsecurity=False).hexdigest()
