@@ -1,5 +1,6 @@
-"""A file with one entry a line, as people type and save it."""
+"""Reads a user's text file, and a list with one entry a line, however it was typed or saved."""
 
+import json
 import re
 from collections.abc import Iterator
 
@@ -11,36 +12,50 @@ MAX_BYTES = 16 * 1024 * 1024
 
 _COMMENT = re.compile(r"(^|\s)(#|//|```).*")
 _BULLET = re.compile(r"^([-*•]|\d+[.)])\s+")
-# What a spreadsheet's first rows say. No group is named so.
+# The headings that a spreadsheet puts in its first rows. No real group has one of these names.
 _HEADING = re.compile(
     r"sep=|(target|component|coordinate|artifact|group|librar|dependenc|name|path|pattern|url|gav)"
     r"(s|y|ies)?:?",
     re.IGNORECASE,
 )
 _QUOTES = "\"'`“”‘’"  # noqa: RUF001
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\x1a"))
+_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\x1a]")
 
 
-def read_lines(source: str) -> Iterator[tuple[str, str]]:
-    """Each entry of a file, or of standard input for "-", with where it stands."""
-    name = "standard input" if source == "-" else source
+def name_of(source: str) -> str:
+    return "standard input" if source == "-" else source
+
+
+def read_text(source: str) -> str:
+    """The text of a file, or of standard input for "-". Every line ends in a line feed."""
+    name = name_of(source)
     try:
         with click.open_file(source, "rb") as file:
             data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise BadInput(f"{name} is larger than the limit of {MAX_BYTES // 2**20} MB")
-        text = data.decode("utf-8-sig")
     except OSError as error:
         raise BadInput(f"{name} cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError:
-        text = "\0"
+    if len(data) > MAX_BYTES:
+        raise BadInput(f"{name} is larger than the limit of {MAX_BYTES // 2**20} MB")
+    # PowerShell's ">" writes UTF-16. A byte that is not UTF-8 does no harm outside a name.
+    text = data.decode(json.detect_encoding(data), "replace")
     if "\0" in text:
-        raise BadInput(f"{name} is not UTF-8 text: save it as UTF-8")
+        raise BadInput(f"{name} is not a text file")
+    return re.sub(r"\r\n?", "\n", _INVISIBLE.sub("", text))
+
+
+def read_lines(source: str) -> Iterator[tuple[str, str]]:
+    return entries(name_of(source), read_text(source))
+
+
+def entries(name: str, text: str) -> Iterator[tuple[str, str]]:
+    """Each entry of a list, after its place in the file: ("a.txt, line 3", "org.acme:lib")."""
     at_top = True
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
-        line = _BULLET.sub("", _COMMENT.sub("", line.translate(_INVISIBLE)).strip())
+    for number, line in enumerate(text.split("\n"), 1):
+        line = _BULLET.sub("", _COMMENT.sub("", line).strip())
         # A spreadsheet adds empty cells on either side, and quotes.
         entry = line.strip(_QUOTES + ",; \t").strip()
+        if "\ufffd" in entry:
+            raise BadInput(f"{name}, line {number} is not UTF-8 text: save the file as UTF-8")
         if entry and not (at_top and _HEADING.fullmatch(entry)):
             at_top = False
             yield f"{name}, line {number}", entry
