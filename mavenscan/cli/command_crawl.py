@@ -46,7 +46,7 @@ def run_crawl(
         def report(self, tx: Transaction) -> list[str]:
             return []
 
-    process = AsyncCrawlerProcess(_settings(), install_root_handler=False)
+    process = AsyncCrawlerProcess(_settings())
     _log_briefly()
     crawler = process.create_crawler(CommandSpider)
     crawler.signals.connect(_pause_on_signals, signals.spider_opened)
@@ -70,7 +70,7 @@ def _settings() -> Settings:
     """Always mavenscan's own, whichever Scrapy project the working folder belongs to."""
     settings = Settings()
     settings.setmodule("mavenscan.settings", "project")
-    settings.set("SPIDER_MODULES", [], "project")
+    settings.setdict({"SPIDER_MODULES": [], "LOG_INSTALL_ROOT_HANDLER": False}, "project")
     return settings
 
 

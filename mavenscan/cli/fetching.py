@@ -112,7 +112,7 @@ class Session:
     def fetch_trees(
         self, roots: Sequence[Root | PurePath], upgrades: Sequence[Sequence[Gav]] = ((),)
     ) -> None:
-        """Fetch all that these roots' trees need. A project gets one tree for each of `upgrades`."""
+        """Fetch all that these roots' trees need, with each of the sets of `upgrades`."""
         if self._sources.offline:
             return
         for root in roots:
@@ -168,12 +168,9 @@ class Session:
         self.trees.source.accept_stale.update(self.failures)
 
     def _check_repository(self, root: Root | PurePath) -> None:
-        """A purl may come from someone else's file, so its repository is never contacted unasked."""
-        if isinstance(root, Root) and root.repository_url and not self._sources.repositories:
-            url = root.repository_url
-            named = Repository.parse(url if "://" in url else f"https://{url}")
-            if named not in self.repositories:
-                raise BadInput(
-                    f"The purl of {root} names another repository. To use that one, "
-                    f"add --repo {named.name}"
-                )
+        """A purl may come from anyone's file, so its repository is never contacted unasked."""
+        named = root.repository if isinstance(root, Root) else None
+        if named and not self._sources.repositories and named not in self.repositories:
+            raise BadInput(
+                f"The purl of {root} names another repository. To use it, add --repo {named.name}"
+            )

@@ -4,18 +4,18 @@ import re
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Self
-from urllib.parse import parse_qs, unquote
 
 from mavenscan.errors import BadInput
 from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.listing import is_name
 from mavenscan.maven.pom.source import Gav
+from mavenscan.maven.purl import Purl, is_purl
+from mavenscan.maven.repository import Repository
 
 # Longer names are in no repository, and PostgreSQL could not index them.
 LONGEST_NAME = 800
 
 _SCOPES = ("compile", "runtime", "provided", "test", "system")
-_PURL = re.compile(r"pkg:/*maven/([^/@?#]+)/([^/@?#]+)(?:@([^?#]*))?(?:\?([^#]*))?(?:#.*)?", re.I)
 # The branches that stand before a line of `mvn dependency:tree`, and the remarks that follow it.
 _DRAWING = re.compile(r"^(?:\[INFO\])?[|\s]*(?:[+\\]- )?|\s+(?:\(.*\)|-- module .*)$")
 _FORMS = "GROUP:ARTIFACT:VERSION, GROUP:ARTIFACT, a purl or the path of a pom.xml"
@@ -30,7 +30,7 @@ class Root:
     type: str = "jar"
     classifier: str = ""
     # The repository that a purl names.
-    repository_url: str | None = None
+    repository: Repository | None = None
 
     @classmethod
     def of(cls, gav: Gav) -> Self:
@@ -40,7 +40,7 @@ class Root:
     def parse(cls, text: str) -> Self:
         """Read a purl, or GROUP:ARTIFACT[[:TYPE[:CLASSIFIER]]:VERSION] as Maven prints it."""
         text = text.strip()
-        root = cls._from_purl(text) if text[:4].lower() == "pkg:" else cls._from_name(text)
+        root = cls._from_purl(text) if is_purl(text) else cls._from_name(text)
         name = root.component
         parts = (*name.group_id.split("."), name.artifact_id, root.version or "1", root.type)
         if not all(map(is_name, (*parts, root.classifier or "-"))) or len(text) > LONGEST_NAME:
@@ -66,17 +66,9 @@ class Root:
 
     @classmethod
     def _from_purl(cls, text: str) -> Self:
-        if not (found := _PURL.fullmatch(text)):
-            raise BadInput(f"{text[:200]!r} is not a purl like pkg:maven/GROUP/ARTIFACT@VERSION.")
-        group_id, artifact_id, version = (unquote(part or "") for part in found.groups()[:3])
-        qualifiers = {name.lower(): values[0] for name, values in parse_qs(found[4] or "").items()}
-        return cls(
-            Coordinates(group_id, artifact_id),
-            version or None,
-            qualifiers.get("type", "jar"),
-            qualifiers.get("classifier", ""),
-            qualifiers.get("repository_url"),
-        )
+        purl = Purl.parse(text)
+        component = Coordinates(purl.group_id, purl.artifact_id)
+        return cls(component, purl.version, purl.type, purl.classifier, purl.repository)
 
     def __str__(self) -> str:
         return f"{self.component}:{self.version}" if self.version else str(self.component)

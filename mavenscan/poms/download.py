@@ -12,12 +12,13 @@ from mavenscan.errors import FormatError
 from mavenscan.fetch.dialects import page_request
 from mavenscan.fetch.faults import CutShort, Missing, NotPublished, PageFailed
 from mavenscan.fetch.fetcher import MAX_METADATA_BYTES, Fetcher
+from mavenscan.fetch.files import sent_checksum
 from mavenscan.maven import pom_file
 from mavenscan.maven.coordinates import METADATA
 from mavenscan.maven.files import file_path, parse_checksum
 from mavenscan.maven.metadata import claims_to_be_metadata, parse_metadata
 from mavenscan.maven.resolution import Gav
-from mavenscan.poms.interim import may_be_cut, require_ok, sent_checksum, trust
+from mavenscan.poms.interim import may_be_cut, require_ok, trust
 
 T = TypeVar("T")
 
@@ -72,7 +73,7 @@ async def _confirmed(fetcher: Fetcher, read: Callable[[], Awaitable[T]], url: st
 
 async def _read_pom(fetcher: Fetcher, url: str) -> DownloadedPom:
     response = require_ok(await fetcher.get(page_request(url, download_maxsize=MAX_POM_BYTES)))
-    body, sent = response.body, sent_checksum(response)
+    body, sent = response.body, sent_checksum(response.headers)
     if sent == _sha1(body):
         return DownloadedPom(body, verified=True)
     is_whole = pom_file.is_closed(body) or not may_be_cut(response)

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import partial
 from pathlib import PurePath
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from mavenscan.crawl.run import POLL
 from mavenscan.fetch.fetcher import Fetcher
@@ -27,6 +27,12 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+# The arguments of the spiders that resolve trees, each with its help.
+OPTIONS = {
+    "other_repos": "More repositories to search for dependencies, in order, with commas between.",
+    "java": "The Java version that profiles see. The default is 17.",
+    "os": "The operating system that profiles see. The default is linux.",
+}
 # The resolver's memory is dropped after this many questions, so that a long crawl stays small.
 QUESTIONS_REMEMBERED = 5000
 # A crawl that keeps running asks again for a file that failed, but not sooner than this.
@@ -61,6 +67,19 @@ class PomFetcher:
             with self.run.database.write() as tx:
                 for repository in others:
                     repositories.ensure(tx, repository)
+
+    @classmethod
+    def for_spider(cls, fetcher: Fetcher) -> Self:
+        """Set up from a spider's `OPTIONS`. Its `force` asks again for what was absent."""
+        run = fetcher.run
+        options = run.arguments.options
+        others = options.get("other_repos", "").replace(",", " ").split()
+        return cls(
+            fetcher,
+            [*map(Repository.parse, others)],
+            Environment.parse(options.get("java"), options.get("os")),
+            Freshness(run.database.now(), refresh=run.arguments.force),
+        )
 
     async def get(self, need: Need, *, refresh: bool = False) -> StoredFile | None:
         """A POM or a version list, or None if no repository has it. Raises `PageFailed`.
@@ -109,7 +128,7 @@ class PomFetcher:
         [tree] = await self.trees(root)
         if retry_missing and tree.problems:
             absent = [need for need in tree.used if not await self.stored(need)]
-            await _all(map(self.files.fetch_again, absent))
+            await all_of(map(self.files.fetch_again, absent))
             self._forget_answers()
             [tree] = await self.trees(root)
         return tree
@@ -142,7 +161,7 @@ class PomFetcher:
                 # An item that needs no request awaits nothing, and would starve the heartbeat.
                 await asyncio.sleep(0)
 
-        await _all(take_turns() for _ in range(self.run.concurrency))
+        await all_of(take_turns() for _ in range(self.run.concurrency))
 
     async def ask(self, question: Callable[[StoredTrees], T]) -> T:
         """Answer from the database alone."""
@@ -182,7 +201,7 @@ class PomFetcher:
             needs = [need for need in dict.fromkeys(wanted(answer)) if need not in failures]
             if not needs:
                 return answer
-            await _all(map(self.files.fetch, needs))
+            await all_of(map(self.files.fetch, needs))
             await asyncio.sleep(0)
             # Where a newer answer cannot be had, the old one serves, as in Maven.
             self._accept_stale.update(need for need in needs if need in failures)
@@ -237,7 +256,7 @@ class PomFetcher:
         self._questions = 0
 
 
-async def _all(tasks: Iterable[Awaitable[object]]) -> None:
+async def all_of(tasks: Iterable[Awaitable[object]]) -> None:
     """If one is stopped, the answers that are on their way for the rest are still stored."""
     for outcome in await asyncio.gather(*tasks, return_exceptions=True):
         if isinstance(outcome, BaseException):

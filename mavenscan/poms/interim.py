@@ -5,7 +5,6 @@ from scrapy.http import Response
 from mavenscan.fetch import dialects
 from mavenscan.fetch.faults import NotPublished
 from mavenscan.fetch.fetcher import Fetcher
-from mavenscan.maven.files import parse_checksum
 
 
 def require_ok(response: Response) -> Response:
@@ -16,10 +15,6 @@ def require_ok(response: Response) -> Response:
 
 def may_be_cut(response: Response) -> bool:
     return "Content-Length" not in response.headers
-
-
-def sent_checksum(response: Response) -> str | None:
-    return parse_checksum(response.headers.get("X-Checksum-SHA1") or b"")
 
 
 async def trust(fetcher: Fetcher, url: str, sha1: str, size: int) -> None:

@@ -1,5 +1,6 @@
 """Reads a project's pom.xml files from disk, for the resolver."""
 
+import os
 from pathlib import Path, PurePath
 
 from mavenscan.errors import BadInput
@@ -20,6 +21,11 @@ def project_file(path: PurePath) -> Path:
     raise BadInput(
         f"There is no file {file}. Name a pom.xml, or a version as GROUP:ARTIFACT:VERSION."
     )
+
+
+def path_exists(path: PurePath) -> bool:
+    """For a profile that a file activates. Unlike `Path.exists`, this never raises."""
+    return os.access(path, os.F_OK)
 
 
 def read_file(path: PurePath) -> bytes | None:

@@ -17,10 +17,11 @@ from mavenscan.maven.resolution import (
     Problem,
     Resolver,
     Tree,
+    VersionList,
 )
 from mavenscan.maven.root import Root
-from mavenscan.maven.version import highest, is_snapshot, is_stable
-from mavenscan.poms.project import project_file, read_file
+from mavenscan.maven.version import is_snapshot
+from mavenscan.poms.project import path_exists, project_file, read_file
 from mavenscan.poms.records import problem_records
 from mavenscan.store.database import Transaction
 from mavenscan.store.queries.poms import Freshness, StoredSource
@@ -56,14 +57,16 @@ class StoredTrees:
     def trees(self, root: Gav | Root | PurePath, upgrades: Sequence[Gav] = ()) -> list[Tree]:
         """One tree, or for a project on disk its own and one for each of its modules."""
         if isinstance(root, PurePath):
-            return self._resolver.project_trees(project_file(root), read_file, upgrades)
+            return self._resolver.project_trees(
+                project_file(root), read_file, upgrades, path_exists
+            )
         return [self.tree(root)]
 
     def model(self, gav: Gav) -> EffectiveModel:
         return self._resolver.model(gav)
 
     def project_models(self, path: PurePath) -> list[EffectiveModel]:
-        return self._resolver.project_models(project_file(path), read_file)
+        return self._resolver.project_models(project_file(path), read_file, path_exists)
 
     def classpath(self, gav: Gav, scope: str) -> dict[str, Any]:
         """A version's classpath as JSON. The paths are those that `binaries` writes to."""
@@ -94,13 +97,14 @@ class StoredTrees:
         """The version, or else a tree that says why there is none."""
         unknown = Gav(component.group_id, component.artifact_id, "")
         listed = self.source.versions(component)
-        in_catalog = self.source.highest_in_catalog(component)
-        if listed is Missing.NOT_FETCHED and (self.source.may_fetch or not in_catalog):
+        history = self.source.history(
+            component, VersionList(()) if isinstance(listed, Missing) else listed
+        )
+        if listed is Missing.NOT_FETCHED and (self.source.may_fetch or not history.ordered):
             return Tree(unknown, "unfetched", wanted=(component,))
-        versions = [*in_catalog, *(() if isinstance(listed, Missing) else listed.versions)]
-        if version := highest(filter(is_stable, versions)):
-            return version
+        if history.highest_stable:
+            return history.highest_stable
         message = f"{component} was not found: it has no maven-metadata.xml that lists a version."
-        if versions:
-            message = f"{component} has no stable version. Name one, such as {highest(versions)}."
+        if history.ordered:
+            message = f"{component} has no stable version. Name one, such as {history.ranked[-1]}."
         return Tree(unknown, "failed", problems=(Problem("fatal", str(component), message),))

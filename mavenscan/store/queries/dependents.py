@@ -51,16 +51,17 @@ class Coverage:
     versions: int
     versions_read: int
 
+    def share(self) -> str:
+        # Rounded down, so that 100% means all.
+        percent = 1000 * self.versions_read // max(self.versions, 1) / 10
+        versions = counted(self.versions, "version")
+        return f"{self.versions_read:,} of the catalog's {versions} ({percent:g}%)"
+
     def describe(self) -> str:
         searched = f"Searched {counted(self.poms_read, 'POM')}"
         if not self.versions:
             return f"{searched}. The catalog is empty, so any other version may be a dependent too."
-        # Rounded down, so that 100% means all.
-        share = 1000 * self.versions_read // self.versions / 10
-        text = (
-            f"{searched}, which cover {self.versions_read:,} of the catalog's "
-            f"{counted(self.versions, 'version')} ({share:g}%)."
-        )
+        text = f"{searched}, which cover {self.share()}."
         if self.versions_read < self.versions:
             text += " `mavenscan crawl poms -a select=PATTERN` reads more."
         return text

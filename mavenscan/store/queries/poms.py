@@ -9,13 +9,15 @@ from sqlalchemy import bindparam, false, null, select
 
 from mavenscan.errors import FormatError
 from mavenscan.maven.coordinates import Coordinates
+from mavenscan.maven.history import History
 from mavenscan.maven.metadata import parse_metadata
 from mavenscan.maven.repository import CENTRAL, Repository
 from mavenscan.maven.resolution import Gav, Missing, Need, VersionList
+from mavenscan.maven.version import sort_versions
 from mavenscan.planning.expiry import has_expired
 from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.schema.base import repositories
-from mavenscan.store.schema.catalog import components
+from mavenscan.store.schema.catalog import components, versions
 from mavenscan.store.schema.poms import poms, version_lists
 
 _p, _l, _c = poms.c, version_lists.c, components.c
@@ -37,8 +39,11 @@ _READ = select(_p.version).where(
     _p.status == "ok",
     _p.expires_at.is_(None),
 )
-_HIGHEST_STABLE = select(_c.repository_id, _c.highest_stable).where(
-    _c.group_id == bindparam("group"), _c.artifact_id == bindparam("artifact")
+_IN_CATALOG = (
+    select(_c.repository_id, versions.c.version, versions.c.published_at, _c.metadata_release)
+    .join_from(components, versions)
+    .where(_c.group_id == bindparam("group"), _c.artifact_id == bindparam("artifact"))
+    .where(versions.c.sources != 0)
 )
 
 
@@ -143,10 +148,13 @@ class StoredSource:
         ids = (self._ids.get(each.url, 0) for each in self.repositories)
         return next((Holder(each, found[each]) for each in ids if each in found), None)
 
-    def highest_in_catalog(self, component: Coordinates) -> list[str]:
-        """The catalog's highest stable version of a component, in each repository that has one."""
-        found = {row[0]: row[1] for row in self.tx.execute(_HIGHEST_STABLE, _key(component))}
-        return [v for each in self.repositories if (v := found.get(self._ids.get(each.url)))]
+    def history(self, component: Coordinates, listed: VersionList) -> History:
+        """The versions in a version list, together with those that the catalog has."""
+        ours = {self._ids.get(each.url) for each in self.repositories}
+        rows = [row for row in self.tx.execute(_IN_CATALOG, _key(component)) if row[0] in ours]
+        dates = {row.version: row.published_at for row in rows}
+        release = listed.release or (rows[0].metadata_release if rows else None)
+        return History(sort_versions({*listed.versions, *dates}), dates.get, release)
 
     def _rows(self, need: Need) -> dict[int | None, AnyRow]:
         query = _POM if isinstance(need, Gav) else _LIST

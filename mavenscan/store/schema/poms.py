@@ -59,7 +59,7 @@ dependencies = Table(
     Column("position", Integer, primary_key=True, autoincrement=False),
     *_names("group_id", "artifact_id", "version", "classifier", "type", "scope"),
     flag("optional"),
-    Index("dependencies_target", "group_id", "artifact_id"),
+    Index("dependencies_target", "group_id", "artifact_id", "version", "pom_id"),
     sqlite_with_rowid=False,
 )
 

@@ -67,7 +67,9 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("pom_id", "position"),
         sqlite_with_rowid=False,
     )
-    op.create_index("dependencies_target", "dependencies", ["group_id", "artifact_id"])
+    op.create_index(
+        "dependencies_target", "dependencies", ["group_id", "artifact_id", "version", "pom_id"]
+    )
     op.create_table(
         "pom_totals",
         _repository_id(),
