@@ -8,6 +8,7 @@ import click
 from mavenscan.cli.common import echo_json, json_option, reading, repo_option
 from mavenscan.config import Config
 from mavenscan.maven.coordinates import Coordinates
+from mavenscan.maven.purl import Purl, is_purl
 from mavenscan.maven.repository import Repository
 from mavenscan.store.queries import lookup
 from mavenscan.store.queries.unknown import without_group
@@ -19,8 +20,10 @@ from mavenscan.text import printable
 @repo_option
 @json_option
 def show(component: str, repository: Repository | None, as_json: bool) -> None:
-    """Show a component, its versions and its next visit."""
+    """Show a component, its versions and its next visit. A purl will do for its name."""
     config = Config.load()
+    if repository is None and is_purl(component):
+        repository = Purl.parse(component).repository
     with reading() as tx:
         if component.strip() and ":" not in component:
             raise without_group(tx, component.strip(), repository)
@@ -53,6 +56,8 @@ def _summary(found: lookup.ComponentDetail) -> Iterator[tuple[str, str | None]]:
     yield "Name", found.name
     yield "About", " ".join((found.description or "").split())
     yield "Packaging", found.packaging
+    yield "Licences", ", ".join(found.licenses)
+    yield "Source", found.source_url
     yield "URL", found.url
     yield "Versions", f"{len(found.versions):,}"
     yield "Highest", found.highest

@@ -27,6 +27,12 @@ from mavenscan.store.database import Transaction
 from mavenscan.store.queries.poms import Freshness, StoredSource
 
 
+def classpath_files(tree: Tree, scope: str) -> list[Node]:
+    """The nodes of a classpath whose files come from a repository."""
+    on_classpath = (node for node in tree.classpath(scope) if node.on_classpath)
+    return [node for node in on_classpath if node.scope != "system" and not node.in_reactor]
+
+
 class StoredTrees:
     """Keep one for many roots: it remembers the POMs that it has read. It is for one thread.
 
@@ -79,8 +85,7 @@ class StoredTrees:
                 "scope": node.scope,
                 "path": self.path_of(node),
             }
-            for node in tree.classpath(scope)
-            if node.on_classpath and node.scope != "system"
+            for node in classpath_files(tree, scope)
         ]
         return {"status": tree.status, "problems": problem_records(tree), "artifacts": artifacts}
 

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import click
 
-from mavenscan.sample import SampleServer, generate
+from mavenscan.sample import SampleRepository, SampleServer, generate
 from mavenscan.sample.generator import FLAVOURED
+from mavenscan.sample.model import Component
 
 DATABASE = Path("demo", "mavenscan.db")
 PROGRAM = Path(sysconfig.get_path("scripts"), "mavenscan")
@@ -22,17 +23,17 @@ def main() -> None:
     for suffix in ("", "-wal", "-shm"):
         Path(f"{DATABASE}{suffix}").unlink(missing_ok=True)
 
-    repository = generate()
+    repository = generate(dependencies=True)
     with SampleServer(repository) as server:
         click.echo(
             f"Serving an invented repository of {len(repository.components):,} components and "
             f"{len(repository.gavs()):,} versions at {server.url}"
         )
-        uncapped = "MAVENSCAN_REQUESTS_PER_MINUTE=0"
-        _mavenscan("crawl", "deepscan", "-a", f"repo={server.url}", "-s", uncapped)
-    _mavenscan("status")
-    _mavenscan("show", ":".join(FLAVOURED))
-    _mavenscan("export", "--format", "gav", head=5)
+        _mavenscan("crawl", "deepscan", "-a", f"repo={server.url}")
+        _mavenscan("status")
+        _mavenscan("show", ":".join(FLAVOURED))
+        _show_dependencies(repository, server.url)
+    _mavenscan("pairs", ":".join(FLAVOURED), "--stable", head=5)
 
     click.secho("\nNext, look around in the demo's catalog:", bold=True)
     click.echo(f"  . {shlex.quote(os.path.relpath(PROGRAM.with_name('activate')))}")
@@ -42,12 +43,29 @@ def main() -> None:
     click.echo("  make scan TARGET=org.apache.commons")
 
 
+def _show_dependencies(repository: SampleRepository, url: str) -> None:
+    """Draw one component's tree, and what changed in it since its first version."""
+    component = max(repository.components.values(), key=_changes_in_dependencies)
+    name = f"{component.group}:{component.artifact}"
+    first, *_, last = component.releases
+    _mavenscan("tree", f"{name}:{last}", "--repo", url)
+    _mavenscan("diff", f"{name}:{first}", f"{name}:{last}", "--repo", url, head=14)
+
+
+def _changes_in_dependencies(component: Component) -> tuple[bool, int]:
+    releases = list(component.releases.values())
+    changed = set(releases[-1].dependencies) - set(releases[0].dependencies)
+    return releases[-1].packaging == "jar", len(changed)
+
+
 def _mavenscan(*arguments: str, head: int | None = None) -> None:
     pipe = f" | head -{head}" if head else ""
     click.secho(f"\n$ mavenscan {shlex.join(arguments)}{pipe}", bold=True)
     # The user's own settings, and a proxy, are meant for other repositories.
     env = {name: text for name, text in os.environ.items() if not name.startswith("MAVENSCAN_")}
     env |= {"MAVENSCAN_DATABASE": str(DATABASE.resolve()), "no_proxy": "127.0.0.1"}
+    # The demo's own server needs no politeness.
+    env["MAVENSCAN_REQUESTS_PER_MINUTE"] = "0"
     stdout = subprocess.PIPE if head else None
     result = subprocess.run([PROGRAM, *arguments], env=env, stdout=stdout, text=True)
     if result.returncode:

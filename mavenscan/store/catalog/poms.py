@@ -31,7 +31,7 @@ _ROW = select(
 ).where(*_OF_COMPONENT, _p.version == bindparam("name"))
 _DESCRIBED = select(_p.version).where(*_OF_COMPONENT, _p.status == "ok", _p.in_catalog)
 _IN_CATALOG = (
-    select(_v.id, _v.component_id)
+    select(_v.id, _v.component_id, _c.highest_stable)
     .join_from(components, versions)
     .where(_c.repository_id == bindparam("repository"), _c.group_id == bindparam("group"))
     .where(_c.artifact_id == bindparam("artifact"), _v.version == bindparam("name"))
@@ -150,15 +150,15 @@ def save_model(tx: Transaction, repository_id: int, model: EffectiveModel) -> No
 
 
 def _tell_catalog(tx: Transaction, repository_id: int, model: EffectiveModel) -> bool:
-    """A component is described by the highest of its versions whose POM has been read."""
+    """A component is described by its highest stable version, else by the highest one read."""
     key = _key(repository_id, model.gav)
     if not (found := tx.execute(_IN_CATALOG, key).first()):
         return False
     if model.status == "ok" and model.packaging:
         packaging = _name(model.packaging)
         tx.execute(_UPDATE_VERSION, {"row": found.id, "packaging": packaging})
-        own = version_key(model.gav.version)
-        if not any(own < version_key(other) for other in tx.execute(_DESCRIBED, key).scalars()):
+        read = [model.gav.version, *tx.execute(_DESCRIBED, key).scalars()]
+        if max(read, key=lambda v: (v == found.highest_stable, version_key(v))) == read[0]:
             facts = {"name": _text(model.name), "description": _text(model.description)}
             known = {name: text for name, text in facts.items() if text}
             update = components.update().where(_c.id == found.component_id)

@@ -1,29 +1,38 @@
 """All that the catalog knows about one component."""
 
+import json
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from mavenscan.maven.coordinates import Coordinates
+from mavenscan.maven.history import History
 from mavenscan.maven.repository import CENTRAL, Repository
-from mavenscan.maven.version import is_stable, sort_versions
+from mavenscan.maven.version import sort_versions, version_key
 from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.queries.next_visit import next_visit
 from mavenscan.store.queries.unknown import UnknownComponent, unknown
 from mavenscan.store.schema.base import repositories
 from mavenscan.store.schema.catalog import components, versions
+from mavenscan.store.schema.poms import poms
 from mavenscan.store.schema.queue import frontier
 from mavenscan.times import iso
 
 __all__ = ["ComponentDetail", "UnknownComponent", "VersionDetail", "component"]
 
-_c, _f, _v = components.c, frontier.c, versions.c
+_c, _f, _p, _v = components.c, frontier.c, poms.c, versions.c
 _COMPONENT = (
     select(components, repositories.c.url, repositories.c.pace)
     .add_columns(_f.path, _f.due_at, _f.priority, _f.worker_id, _f.excluded)
     .add_columns(_f.pin_seconds, _f.deadline, _f.attempts, _f.cause)
     .join_from(components, frontier)
     .join(repositories, repositories.c.id == _c.repository_id)
+)
+_POM_FACTS = select(_p.version, _p.licenses, _p.source_url).where(
+    _p.repository_id == bindparam("repository_id"),
+    _p.group_id == bindparam("group_id"),
+    _p.artifact_id == bindparam("artifact_id"),
+    _p.status == "ok",
 )
 
 
@@ -42,7 +51,7 @@ class ComponentDetail:
     repository: str
     group_id: str
     artifact_id: str
-    # Of its directory.
+    # The URL of its directory.
     url: str
     name: str | None
     description: str | None
@@ -59,6 +68,9 @@ class ComponentDetail:
     # Both lowest first: the versions that are present, and those that are no longer.
     versions: tuple[VersionDetail, ...]
     withdrawn: tuple[str, ...]
+    # From the POM of its highest stable version, or else of the highest one that has been read.
+    licenses: tuple[str, ...] = ()
+    source_url: str | None = None
 
 
 def component(
@@ -69,7 +81,7 @@ def component(
     prefer: Repository | None = None,
     policy: str = "planner",
 ) -> ComponentDetail:
-    """Look in `repository` alone, or else in all. `prefer` and `policy` are the settings'."""
+    """Look in `repository`, or without one in all. `prefer` and `policy` come from the settings."""
     named = (_c.group_id == coordinates.group_id, _c.artifact_id == coordinates.artifact_id)
     rows = tx.execute(_COMPONENT.where(*named)).all() if str(coordinates).isprintable() else []
     allowed = [row for row in rows if repository is None or row.url == repository.url]
@@ -83,6 +95,8 @@ def component(
     row = max(allowed, key=rank)
     known = {v.version: v for v in tx.execute(select(versions).where(_v.component_id == row.id))}
     present = sort_versions(name for name, version in known.items() if version.sources)
+    history = History(present, lambda name: known[name].published_at, row.metadata_release)
+    facts = _pom_facts(tx, row)
     visit_at, reason = next_visit(row, policy, int(tx.now))
     return ComponentDetail(
         repository=row.url,
@@ -99,11 +113,23 @@ def component(
         next_visit_at=iso(visit_at),
         next_visit_reason=reason,
         also_in=tuple(sorted({other.url for other in rows} - {row.url})),
-        versions=tuple(_version(known[name]) for name in present),
+        versions=tuple(_version(known[name], history) for name in present),
         withdrawn=tuple(sort_versions(known.keys() - set(present))),
+        licenses=tuple(json.loads(facts.licenses)) if facts and facts.licenses else (),
+        source_url=facts.source_url if facts else None,
     )
 
 
-def _version(row: AnyRow) -> VersionDetail:
+def _pom_facts(tx: Transaction, row: AnyRow) -> AnyRow | None:
+    key = {name: getattr(row, name) for name in ("repository_id", "group_id", "artifact_id")}
+    return max(
+        tx.execute(_POM_FACTS, key),
+        key=lambda pom: (pom.version == row.highest_stable, version_key(pom.version)),
+        default=None,
+    )
+
+
+def _version(row: AnyRow, history: History) -> VersionDetail:
     dates = iso(row.published_at), iso(row.found_at)
-    return VersionDetail(row.version, *dates, row.is_news, is_stable(row.version), row.packaging)
+    is_stable = history.is_stable(row.version)
+    return VersionDetail(row.version, *dates, row.is_news, is_stable, row.packaging)
