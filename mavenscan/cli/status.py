@@ -1,6 +1,7 @@
 """`mavenscan status` and `mavenscan repos`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 import click
 
@@ -8,7 +9,9 @@ from mavenscan.cli.common import echo_json, explain_no_output, json_option, read
 from mavenscan.config import Config
 from mavenscan.maven.repository import Repository
 from mavenscan.store.location import Location
+from mavenscan.store.queries.destinations import DestinationStatus
 from mavenscan.store.queries.status import RepositoryStatus, report
+from mavenscan.store.queue.destinations import FOLDER
 from mavenscan.text import counted, printable
 from mavenscan.times import span
 
@@ -17,7 +20,7 @@ from mavenscan.times import span
 @repo_option
 @json_option
 def status(repository: Repository | None, as_json: bool) -> None:
-    """Show the totals, the backlog, the gates and the running crawls."""
+    """Show the totals, the backlog, what holds it up, the running crawls and event deliveries."""
     config = Config.load()
     with reading() as tx:
         now = report(tx, config.limits, repository)
@@ -38,6 +41,15 @@ def status(repository: Repository | None, as_json: bool) -> None:
             f"{worker.pid} on {worker.hostname}, {counted(worker.requests, 'request')} "
             f"since {worker.started_at}"
         )
+    for name, own in groupby(now.destinations, lambda each: each.follow):
+        click.echo(f"\nFollow      {printable(name)}")
+        for label, text in describe_destinations(own):
+            click.echo(f"  {label:<10}{printable(text)}")
+    if now.cursors:
+        click.echo("\nCursors")
+    for cursor in now.cursors:
+        behind = f"{counted(cursor.lag, 'event')} behind" if cursor.lag else "up to date"
+        click.echo(f"  {printable(cursor.name):<9} {behind}, last moved {cursor.moved_at}")
 
 
 @click.command()
@@ -53,6 +65,19 @@ def repos(as_json: bool) -> None:
         return
     for each in repositories:
         click.echo(f"{each.url}  {_totals(each)}")
+
+
+def describe_destinations(destinations: Iterable[DestinationStatus]) -> Iterator[tuple[str, str]]:
+    """A label and a line for each destination, and another for its last error."""
+    for each in destinations:
+        state = "up to date"
+        if each.lag:
+            waiting = counted(each.lag, "release" if each.kind == FOLDER else "event")
+            state = f"{waiting} waiting, the oldest for {span(each.lag_seconds)}"
+            state += "" if each.is_served else "; `watch` is not running"
+        yield each.kind.capitalize(), f"{each.address}: {state}, {each.delivered:,} delivered"
+        if each.last_error:
+            yield "", f"last error: {each.last_error}; next try {each.retry_at}"
 
 
 def _totals(repository: RepositoryStatus) -> str:
@@ -81,6 +106,13 @@ def _describe(repository: RepositoryStatus) -> Iterator[tuple[str, str]]:
     yield "Requests", f"{gate.requests_today:,}{allowance} today, {rate}"
     if gate.paused_until:
         yield "Paused", f"until {gate.paused_until}: {gate.pause_reason}"
+    if outage := gate.outage:
+        next_try = f"; next try {outage.retry_at}" if outage.retry_at else ""
+        yield "Down", f"since {outage.since}: {outage.cause}{next_try}"
+    for closed in gate.closed:
+        yield "Closed", f"the {closed.part}, until {closed.until}: {closed.reason}"
+    if (last := repository.last_run) and last.exit_code:
+        yield "Last run", f"{last.spider}, ended {last.ended_at}: {last.message}"
     checks = repository.affordable_checks_per_year
     if checks is not None and checks < 1:
         yield "Warning", f"the allowance does not cover a yearly check, only {checks:g} a component"

@@ -1,4 +1,4 @@
-"""Writes events, inside the transaction that causes them.
+"""Writes events, inside the transaction that causes them, and deletes old ones.
 
 The transaction must come from `Database.write()` and hold the writers' turn. That is what numbers
 events in the order of their commits, so that no reader can skip one.
@@ -13,7 +13,11 @@ from sqlalchemy import func, select
 
 from mavenscan.store import bulk
 from mavenscan.store.database import Transaction
-from mavenscan.store.schema.events import events
+from mavenscan.store.schema.events import cursors, destinations, events
+from mavenscan.times import DAY
+
+# The most events that one call of `expire` deletes, so that other writers need not wait for it.
+EXPIRE_AT_ONCE = 50_000
 
 _LAST_ID = select(func.max(events.c.id))
 _COLUMNS = "id kind group_id artifact_id version published_at details"
@@ -57,3 +61,19 @@ def record(tx: Transaction, repository_id: int, changes: Iterable[Change]) -> No
 def last_id(tx: Transaction) -> int:
     """The id of the newest event, or 0. Expiry keeps that event, so an id is never used twice."""
     return tx.execute(_LAST_ID).scalar() or 0
+
+
+def expire(tx: Transaction, days: float) -> int:
+    """Delete the oldest events if they are older than `days` and every reader has passed them.
+
+    Returns how many were deleted.
+    """
+    first = tx.execute(select(func.min(events.c.id))).scalar() or 0
+    slowest = (tx.execute(select(func.min(t.c.position))).scalar() for t in (cursors, destinations))
+    last = min(last_id(tx) - 1, first + EXPIRE_AT_ONCE - 1, *(p for p in slowest if p is not None))
+    young = select(events.c.id).where(events.c.recorded_at >= tx.now - days * DAY)
+    if first_young := tx.execute(
+        young.where(events.c.id <= last).order_by(events.c.id).limit(1)
+    ).scalar():
+        last = first_young - 1
+    return tx.execute(events.delete().where(events.c.id <= last)).rowcount

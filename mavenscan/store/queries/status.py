@@ -1,8 +1,11 @@
-"""How things stand: totals, backlog, gates and workers. Nothing here counts the catalog."""
+"""How things stand: totals, backlog, gates, workers and the readers of events.
+
+The totals are stored, so nothing here has to count the catalog.
+"""
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy import func, select
 
@@ -11,7 +14,11 @@ from mavenscan.planning.lanes import Phase
 from mavenscan.planning.politeness import REQUESTS_PER_CHECK, Limits
 from mavenscan.store import repositories
 from mavenscan.store.database import Transaction
-from mavenscan.store.queue import claims, gates, workers
+from mavenscan.store.queries import destinations
+from mavenscan.store.queries.destinations import DestinationStatus
+from mavenscan.store.queries.events import CursorStatus, cursor_statuses
+from mavenscan.store.queries.gate_status import GateStatus, LastRunStatus, gate_status
+from mavenscan.store.queue import claims, workers
 from mavenscan.store.queue.scope import Scope
 from mavenscan.store.queue.steering import PARKED
 from mavenscan.store.repositories import StoredRepository
@@ -52,16 +59,6 @@ class Progress:
 
 
 @dataclass(frozen=True, slots=True)
-class GateStatus:
-    host: str
-    requests_per_minute: float | None
-    requests_per_day: int | None
-    requests_today: int
-    paused_until: str | None
-    pause_reason: str | None
-
-
-@dataclass(frozen=True, slots=True)
 class RepositoryStatus:
     url: str
     components: int
@@ -69,12 +66,14 @@ class RepositoryStatus:
     due: int
     failed: int
     backlog: dict[str, int]
-    # How long the known backlog takes at the gate's limits; None without a cap.
+    # How long the known backlog takes at the gate's limits. None without a cap, or in an outage.
     backlog_seconds: int | None
     # What the limits afford each component. Below 1, not all are checked every year.
     affordable_checks_per_year: float | None
     indexed_at: str | None
     gate: GateStatus
+    # How the latest crawl ended, unless it was killed.
+    last_run: LastRunStatus | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +97,8 @@ class Status:
     backlog: dict[str, int]
     repositories: list[RepositoryStatus]
     workers: list[WorkerStatus]
+    destinations: list[DestinationStatus] = field(default_factory=list)
+    cursors: list[CursorStatus] = field(default_factory=list)
 
 
 def progress(tx: Transaction, scope: Scope) -> Progress:
@@ -131,20 +132,15 @@ def report(
     only: Repository | None = None,
     count: Callable[[Transaction, Scope], Progress] = progress,
 ) -> Status:
-    """A gate's limits are those of its live workers, or without any, those of `own_limits`.
+    """A gate's limits are those of its live workers, or else of the last crawl, or `own_limits`.
 
-    Counting a backlog takes time in proportion to it, so a frequent caller brings its own `count`.
+    Counting a long backlog is slow, so a caller that asks often passes a `count` with a cache.
     """
     known = {repository.id: repository for repository in repositories.known(tx, only)}
     live = workers.live(tx)
-    manned = {worker.host for worker in live}
+    busy_hosts = {worker.host for worker in live}
     parts = [
-        _of_repository(
-            tx,
-            each,
-            count(tx, Scope(each.id)),
-            Limits() if each.address.host in manned else own_limits(each.address.host),
-        )
+        _of_repository(tx, each, count(tx, Scope(each.id)), own_limits, busy_hosts)
         for each in known.values()
     ]
     return Status(
@@ -161,19 +157,24 @@ def report(
             if only is None or w.repository_id in known
             for url in [repositories.get(tx, w.repository_id).url]
         ],
+        destinations=destinations.statuses(tx, None if only is None else next(iter(known))),
+        cursors=cursor_statuses(tx),
     )
 
 
 def _of_repository(
-    tx: Transaction, repository: StoredRepository, left: Progress, own: Limits
+    tx: Transaction,
+    repository: StoredRepository,
+    left: Progress,
+    own_limits: Callable[[str], Limits],
+    busy_hosts: set[str],
 ) -> RepositoryStatus:
-    host = repository.address.host
-    stored, limits = gates.read(tx, host, own)
-    gate = stored.at(tx.now)
-    is_paused = gate.paused_until > tx.now
+    host, last = repository.address.host, workers.last_run(tx, repository.id)
+    own = Limits(last.per_minute, last.per_day) if last else own_limits(host)
+    gate, limits = gate_status(tx, repository, Limits() if host in busy_hosts else own)
     requests = sum(_REQUESTS_PER_VISIT[phase] * count for phase, count in left.backlog.items())
     seconds = requests * limits.interval
-    if limits.routine_per_day and not limits.allows_routine(gate.requests + requests):
+    if limits.routine_per_day and not limits.allows_routine(gate.requests_today + requests):
         seconds = max(seconds, requests / limits.routine_per_day * DAY)
     checks = limits.affordable_checks(repository.components)
     return RepositoryStatus(
@@ -183,15 +184,9 @@ def _of_repository(
         due=left.due,
         failed=left.failed,
         backlog=left.backlog,
-        backlog_seconds=round(seconds) if limits.daily_capacity else None,
+        backlog_seconds=round(seconds) if limits.daily_capacity and not gate.outage else None,
         affordable_checks_per_year=round(checks, 2) if checks < float("inf") else None,
         indexed_at=iso(repository.indexed_at),
-        gate=GateStatus(
-            host,
-            limits.per_minute,
-            limits.per_day,
-            gate.requests,
-            iso(gate.paused_until) if is_paused else None,
-            gate.reason if is_paused else None,
-        ),
+        gate=gate,
+        last_run=LastRunStatus.of(last) if last else None,
     )

@@ -44,8 +44,10 @@ follows = Table(
     # For the folder: the scope of the classpath to download too, and the most bytes to keep.
     Column("dependencies", Text),
     Column("max_size", Long),
-    # Goes up with every change, which tells a running crawl to read the follow again.
-    counter("revision"),
+    # A JSON list of [group, artifact, version]: the dependencies in the file given with --from.
+    Column("uses", Text, nullable=False),
+    # A random number that is drawn at every change, which tells a crawl to read the follow again.
+    Column("revision", Integer, nullable=False),
     Column("created_at", Long, nullable=False),
 )
 
@@ -53,6 +55,7 @@ follows = Table(
 destinations = Table(
     "destinations",
     tables,
+    # Random, so that a crawl never takes a new destination for one that was removed.
     Column("id", Long, primary_key=True, autoincrement=False),
     Column("follow_id", Integer, ForeignKey("follows.id"), nullable=False),
     # folder, webhook or kafka, and the path, the URL or HOST:PORT/TOPIC.

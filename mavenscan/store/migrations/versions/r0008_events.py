@@ -39,7 +39,8 @@ def upgrade() -> None:
         sa.Column("every_seconds", Long, nullable=False),
         sa.Column("dependencies", sa.Text()),
         sa.Column("max_size", Long),
-        sa.Column("revision", sa.Integer(), server_default=ZERO, nullable=False),
+        sa.Column("uses", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("created_at", Long, nullable=False),
     )
     op.create_table(

@@ -1,0 +1,1 @@
+"""Follows: checking the components that a user relies on, and delivering their events."""

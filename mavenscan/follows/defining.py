@@ -1,0 +1,69 @@
+"""Stores a follow, with the frontier rows that it starts from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from mavenscan.errors import BadInput
+from mavenscan.maven.pattern import Pattern
+from mavenscan.maven.repository import Repository
+from mavenscan.maven.target import Target
+from mavenscan.store import repositories
+from mavenscan.store.catalog import follows as catalog
+from mavenscan.store.catalog.follows import Definition
+from mavenscan.store.database import Transaction
+from mavenscan.store.queries import followed, follows
+from mavenscan.store.queries.follows import Follow
+from mavenscan.store.queries.selection import Selection, select
+from mavenscan.store.queue import frontier
+from mavenscan.times import iso
+
+# These options are applied once, when the follow is made, or always hold for its folder.
+_NOT_STORED = ("select", "select_file", "sample", "seed", "pairable", "with_previous")
+
+
+def define(
+    tx: Transaction, repository: Repository, definition: Definition, selection: Selection
+) -> Follow:
+    """Create or replace a follow. `selection` is what the definition's options and files mean."""
+    for pattern in selection.patterns:
+        if pattern.repository not in (None, repository):
+            raise BadInput(f"{pattern} is not in {repository.name}. A follow has one repository.")
+    patterns: Sequence[Pattern] = [replace(each, repository=None) for each in selection.patterns]
+    if selection.sample or selection.pairable:
+        patterns = _drawn(tx, replace(selection, repository=repository))
+    stored = repositories.ensure(tx, repository)
+    for pattern in patterns:
+        # A row that was never visited is due, so `update` finds these components too.
+        if pattern.named:
+            name = str(replace(pattern, version="*"))
+            frontier.ensure(tx, stored.id, Target.parse(name, repository))
+        elif top := followed.top_directory(pattern):
+            frontier.ensure(tx, stored.id, Target.parse(f"/{top}", repository))
+    options = _stored_options(definition.options, selection, patterns)
+    catalog.save(tx, stored.id, replace(definition, options=options))
+    return follows.by_name(tx, definition.name)
+
+
+def _stored_options(
+    given: Mapping[str, str], selection: Selection, patterns: Sequence[Pattern]
+) -> dict[str, str]:
+    """The options in a form that means the same on any machine and any day."""
+    options = {name: text for name, text in given.items() if name not in _NOT_STORED}
+    if patterns:
+        options["select"] = ",".join(map(str, dict.fromkeys(patterns)))
+    if selection.since is not None:
+        options["since"] = iso(selection.since)
+    return options
+
+
+def _drawn(tx: Transaction, selection: Selection) -> list[Pattern]:
+    """A sample's components by name, so that it stays the same while the catalog grows."""
+    patterns = [
+        Pattern(found.coordinates.group_id, found.coordinates.artifact_id, pattern.version)
+        for found in select(tx, selection)
+        for pattern in selection.patterns or (Pattern("*"),)
+        if pattern.matches(found.coordinates)
+    ]
+    if not patterns:
+        raise BadInput("The catalog has no such component to draw from, so nothing was followed.")
+    return patterns
