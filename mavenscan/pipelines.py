@@ -1,7 +1,8 @@
-"""Parse a component's metadata, then plan its next visit and store it.
+"""The item pipelines of a visit: parse the component's metadata, then store the component.
 
 A pipeline of the user's that runs between the two decides what the catalog gets: it can drop the
 item, or take versions out of it. One that runs after both sees the component as it was stored.
+Items that come from no visit, such as downloads, pass through both unchanged.
 """
 
 from dataclasses import replace
@@ -16,6 +17,7 @@ from mavenscan.maven.coordinates import Coordinates, parent
 from mavenscan.maven.version import sort_versions
 from mavenscan.spiders.frontier import FrontierSpider
 from mavenscan.times import iso
+from mavenscan.visiting.meaning import interpret, parse_metadata_answer
 
 
 class _VisitPipeline:
@@ -30,10 +32,15 @@ class _VisitPipeline:
 
 
 class MetadataPipeline(_VisitPipeline):
+    """Parses maven-metadata.xml, weighs it against the listing, and fills in the item."""
+
     def process_item(self, item: Any) -> Any:
-        adapter = ItemAdapter(item)
-        visit = self._spider.visits[adapter["path"]]
-        layout = visit.findings.layout
+        if (visit := self._spider.visit_in_pipelines) is None:
+            return item
+        metadata = parse_metadata_answer(visit.answers.metadata)
+        visit.result = interpret(visit.claim, visit.answers, metadata)
+
+        layout, adapter = visit.result.layout, ItemAdapter(item)
         if not (layout.has_versions or layout.is_version or visit.claim.is_component):
             raise DropItem("not a component, such as a group with plugins", log_level="DEBUG")
         if layout.is_version:
@@ -49,17 +56,20 @@ class MetadataPipeline(_VisitPipeline):
 
 
 class StorePipeline(_VisitPipeline):
+    """Commits the visit, and completes the item with what the catalog now holds."""
+
     async def process_item(self, item: Any) -> Any:
-        adapter = ItemAdapter(item)
-        visit = self._spider.visits[adapter["path"]]
-        kept = {version["version"] for version in adapter["versions"]}
-        findings = replace(visit.findings, layout=visit.findings.layout.keeping(kept))
+        if (visit := self._spider.visit_in_pipelines) is None:
+            return item
+        adapter, result = ItemAdapter(item), visit.interpreted()
+        offered = {*(result.layout.declared or ()), *(result.layout.listed or ())}
+        removed = offered - {version["version"] for version in adapter["versions"]}
         try:
-            recorded = await self._spider.commit(visit, findings)
+            recorded = await self._spider.runner.commit(visit, replace(result, removed=removed))
         except Stopped:
             recorded = None
         # A version's directory adds to a component that has had its item.
-        if recorded is None or (findings.layout.is_version and not recorded.is_new):
+        if recorded is None or (result.layout.is_version and not recorded.is_new):
             raise DropItem("nothing to report", log_level="DEBUG")
         adapter.update(
             versions=[

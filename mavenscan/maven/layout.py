@@ -5,9 +5,8 @@ leave a subdirectory in doubt it is returned as a child, and its own listing set
 """
 
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
 
 from mavenscan.maven.coordinates import METADATA, Coordinates, depth, name, parent
 from mavenscan.maven.listing import Listing
@@ -32,16 +31,17 @@ class Layout:
     is_version: bool = False
     # The metadata names another component, and there was no listing to bear it out.
     is_doubtful: bool = False
+    # The server cut its listing short, so there may be more subdirectories.
+    is_partial: bool = False
+    # The metadata's <release> and <latest>.
+    release: str | None = None
+    latest: str | None = None
+    # What the path lacks at its start, going by the group that the metadata names.
+    directories_above: str = ""
 
     @property
     def has_versions(self) -> bool:
         return bool(self.declared or self.listed)
-
-    def keeping(self, versions: Set[str]) -> Self:
-        """The same, as if no source showed any other version."""
-        declared = self.declared and tuple(name for name in self.declared if name in versions)
-        listed = self.listed and {name: at for name, at in self.listed.items() if name in versions}
-        return replace(self, declared=declared, listed=listed)
 
 
 def holds_version_files(path: str, listing: Listing) -> bool:
@@ -54,7 +54,7 @@ def holds_version_files(path: str, listing: Listing) -> bool:
 
 def needs_metadata(path: str, listing: Listing) -> bool:
     """Whether the directory's metadata file can add anything to its listing."""
-    if METADATA not in listing.files or depth(path) < 2:
+    if not (METADATA in listing.files or listing.is_partial) or depth(path) < 2:
         return False
     return bool(listing.directories) or not holds_version_files(path, listing)
 
@@ -70,18 +70,22 @@ def likely_version(path: str, listing: Listing) -> str | None:
     return next(filter(_VERSION_SHAPE.match, reversed(listing.directories)), None)
 
 
-def directories_above(path: str, metadata: Metadata) -> str:
-    """What the path lacks at its start, going by the group that the metadata names."""
-    here, group = Coordinates.at(path), metadata.group_id or ""
-    if metadata.artifact_id == here.artifact_id and group.endswith(f".{here.group_id}"):
-        return group.removesuffix(here.group_id).replace(".", "/")
-    return ""
-
-
 def interpret(
     path: str, listing: Listing | None, metadata: Metadata | None, is_component: bool
 ) -> Layout:
     """Weigh the two sources. `is_component` is what other evidence has shown already."""
+    found = _sort_entries(path, listing, metadata, is_component)
+    if listing and listing.is_partial:
+        found = replace(found, is_partial=True)
+    if not (metadata and found.declared):
+        return found
+    above = _directories_above(path, metadata)
+    return replace(found, release=metadata.release, latest=metadata.latest, directories_above=above)
+
+
+def _sort_entries(
+    path: str, listing: Listing | None, metadata: Metadata | None, is_component: bool
+) -> Layout:
     declared = _declared(path, listing, metadata) if metadata else None
     updated_at = metadata.last_updated if metadata else None
     if listing is None:
@@ -108,6 +112,13 @@ def _declared(path: str, listing: Listing | None, metadata: Metadata) -> tuple[s
     if listing is None or _agrees(path, metadata):
         return metadata.versions
     return () if listing.directories.keys().isdisjoint(metadata.versions) else metadata.versions
+
+
+def _directories_above(path: str, metadata: Metadata) -> str:
+    here, group = Coordinates.at(path), metadata.group_id or ""
+    if metadata.artifact_id == here.artifact_id and group.endswith(f".{here.group_id}"):
+        return group.removesuffix(here.group_id).replace(".", "/")
+    return ""
 
 
 def _agrees(path: str, metadata: Metadata) -> bool:

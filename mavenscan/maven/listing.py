@@ -1,8 +1,8 @@
-"""A repository's HTML page for one directory.
+"""Reads a repository's HTML page for one directory.
 
-Servers differ in their heading (`_HEADING`) and their dates (`_DATE_FORMATS`); a new dialect is a
-line in each. Pages are scanned with patterns that never backtrack far, because building an HTML
-tree takes quadratic time on deeply nested tags.
+Servers differ mostly in how they write dates: a new way is a line in `_DATE_FORMATS`. Pages are
+scanned with patterns that never backtrack far, because building an HTML tree takes quadratic time
+on deeply nested tags.
 """
 
 import re
@@ -10,16 +10,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
 from html import unescape
+from itertools import islice
 from urllib.parse import unquote, urljoin, urlsplit
 
-from mavenscan.errors import CutOff, FormatError
+from mavenscan.errors import FormatError
+from mavenscan.maven.listing_page import Rows, is_partial, require_listing
 from mavenscan.maven.repository import CENTRAL_HOST, CENTRAL_HOSTS
 
-_CENTRAL = "Central Repository:"
-_HEADING = re.compile(
-    rf"<(?:title|h1)\b[^<>]*+>\s*+({_CENTRAL}|Index\s+of\b|Directory\s+listing\s+for\b)([^<]*+)",
-    re.IGNORECASE,
-)
+# Central does not percent-encode its links.
+_RAW_LINKS = re.compile(r"<title\b[^<>]*+>\s*+Central Repository:", re.IGNORECASE)
 _CLOCK = r"(?P<hour>\d\d):(?P<minute>\d\d)(?::(?P<second>\d\d))?"
 _DATE_FORMATS = (
     rf"(?P<year>\d{{4}})-(?P<month>\d\d)-(?P<day>\d\d)\s+{_CLOCK}",  # Central, Apache
@@ -34,22 +33,20 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _ZONES = {"UTC": "Z", "GMT": "Z", "CET": "+01", "CEST": "+02"}
 _ZONES |= {"EST": "-05", "EDT": "-04", "PST": "-08", "PDT": "-07"}
 
-# A link's quoted target, its label, and the date that directly follows it.
+# A link's quoted target, its label, and what directly follows it: a date, or two empty columns.
 _ROW = re.compile(
     r"<[aA]\s(?:[^<>]*?\s)??(?i:href)\s*+=\s*+"
     r"""("[^"]{0,8192}+"|'[^']{0,8192}+'|[^\s<>"']{1,8192}+)"""
     r"""(?:[^<>"]++|"[^"]{0,300}+")*+>?([^<]*+)"""
-    rf"(?:</[aA]\s*+>(?:\s++|&nbsp;|</?[tT][dD][^<>]*+>)*+({_ANY_DATE})?)?"
+    rf"(?:</[aA]\s*+>(?:\s++|&nbsp;|</?[tT][dD][^<>]*+>)*+(?:({_ANY_DATE})|(-\s++-))?)?"
 )
 _UNSEEN = re.compile(r"<(?:!--.*?(?:-->|\Z)|(script|style)\b.*?(?:</\1\s*>|\Z))", re.I | re.S)
-_START = re.compile(r"[\s\ufeff]*+<")
-_LAST_BLOCK = re.compile(r".*<(?:(pre|table|ul)|/(?:pre|table|ul|body|html))\b", re.I | re.S)
 _ENTITY = re.compile(r"&#?\w{1,10};")
 _NAME = re.compile(r"(?!(?:\.|%2[eE]){1,2}\Z|\s*\Z)[^/\\\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,255}")
 _PLAIN_LINK = re.compile(r'"(\w[\w.+-]{0,254}+)(/?)"', re.ASCII)
 _PARENT_LABELS = {"..", "../", "parent directory", "parent directory/"}
-
-_Row = tuple[str, str, str]
+_CUT_LABEL = re.compile(r"(.{20,}?)\.\.[.>]/?")
+_ROWS_A_STEP = 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +57,8 @@ class Listing:
     files: dict[str, int | None]
     # The directories that the page itself calls versions. HTML never does.
     versions: tuple[str, ...] = ()
+    # The page says that the directory has more rows than it shows.
+    is_partial: bool = False
 
 
 def is_name(text: str) -> bool:
@@ -69,37 +68,66 @@ def is_name(text: str) -> bool:
 
 def parse_listing(html: str, url: str, files_url: str | None = None) -> Listing:
     """Read the page served at `url`. Nexus 3 links to its files under another URL, `files_url`."""
-    page = _UNSEEN.sub("", html)
-    heading = _HEADING.search(page)
-    raw = heading is not None and heading[1] == _CENTRAL
-    rows = _ROW.findall(page)
-    listing = Listing({}, {})
-    dated_strays = False
-    for href, label, date in rows:
+    parser = ListingParser(html, url, files_url)
+    while parser.step():
+        pass
+    return parser.listing()
+
+
+class ListingParser:
+    """Does the work of `parse_listing` in steps, so that a huge page cannot hold up a crawl."""
+
+    def __init__(self, html: str, url: str, files_url: str | None = None) -> None:
+        self._page, self._url, self._files_url = _UNSEEN.sub("", html), url, files_url
+        self._links = _ROW.finditer(self._page)
+        self._raw = _RAW_LINKS.search(self._page, 0, 1 << 16) is not None
+        self._listing = Listing({}, {}, is_partial=is_partial(self._page))
+        self._rows = Rows()
+        self._has_dated_strays = False
+
+    def step(self) -> bool:
+        """Read some rows. Returns whether there may be more."""
+        links = list(islice(self._links, _ROWS_A_STEP))
+        for link in links:
+            self._add(*link.groups(""))
+        return len(links) == _ROWS_A_STEP
+
+    def listing(self) -> Listing:
+        """The result, after the last step. Raises `FormatError`, which may be `CutOff`."""
+        require_listing(self._page, self._url, self._rows)
+        if self._has_dated_strays and not self._rows.children:
+            raise FormatError("every row of the listing links to another directory or host")
+        return self._listing
+
+    def _add(self, href: str, label: str, date: str, dashes: str) -> None:
+        rows, shown = self._rows, _text(label).strip()
+        rows.has_date |= bool(date)
+        if not rows.has_directory_link:
+            rows.has_directory_link = shown.endswith("/") and shown == href.strip("\"'")
         if plain := _PLAIN_LINK.fullmatch(href):
             name, slash = plain.groups()
         else:
-            parent, name, slash = _split_link(href, label, raw)
-            if not is_name(name):
-                continue
-            if parent and not _leads_here(parent, url, files_url):
-                dated_strays = dated_strays or bool(date)
-                continue
-        children = listing.directories if slash else listing.files
+            parent, name, slash = _split_link(href, label, self._raw)
+            if not is_name(name) or (
+                parent and not _leads_here(parent, self._url, self._files_url)
+            ):
+                rows.has_parent_link |= shown.lower() in _PARENT_LABELS
+                self._has_dated_strays |= bool(date) and is_name(name)
+                return
+        children = self._listing.directories if slash else self._listing.files
         children[name] = _row_time(date) if date else children.get(name)
+        rows.children += 1
+        rows.directories += bool(slash)
+        rows.has_dotted_name |= "." in name
+        if shown == name + slash or _is_cut_short(shown, name):
+            rows.self_labelled += 1
+            rows.with_columns += bool(date or dashes)
 
-    if heading is None:
-        recognised = _is_bare(page, rows, listing, url)
-    else:
-        # A heading alone proves little: "Central Repository: access denied" is one too.
-        recognised = any(map(_is_listing_row, rows)) or (not raw and _names_url(heading[2], url))
-    if not (recognised and _START.match(html)):
-        raise FormatError("the page is not a directory listing")
-    if (block := _LAST_BLOCK.match(page)) and block[1]:
-        raise CutOff("the listing is cut off")
-    if dated_strays and not (listing.directories or listing.files):
-        raise FormatError("every row of the listing links to another directory or host")
-    return listing
+
+def _is_cut_short(label: str, name: str) -> bool:
+    """Whether a label is the start of a long name, followed by dots."""
+    cut = _CUT_LABEL.fullmatch(label)
+    return cut is not None and name.startswith(cut[1])
 
 
 def _text(markup: str) -> str:
@@ -145,33 +173,6 @@ def _place(url: str) -> tuple[object, ...]:
         [unquote(segment) for segment in parts.path.split("/")],
         parts.query + parts.fragment,
     )
-
-
-def _is_listing_row(row: _Row) -> bool:
-    href, label, date = row
-    label = label.strip()
-    repeats_link = label.endswith("/") and label == href.strip("\"'")
-    return bool(date) or repeats_link or label.lower() in _PARENT_LABELS
-
-
-def _names_url(subject: str, url: str) -> bool:
-    """Whether a heading ends in the directory's name. A proxy may have changed the rest."""
-    name = _text(subject).strip().rstrip("/").rpartition("/")[2]
-    return not name or unquote(url).endswith((f"/{name}/", f"/{unquote(name)}/"))
-
-
-def _is_bare(page: str, rows: list[_Row], listing: Listing, url: str) -> bool:
-    """Whether a page holds nothing but links that are labelled with their own names."""
-    labels = {_text(label).strip() for _, label, _ in rows}
-    names = {f"{name}/" for name in listing.directories} | listing.files.keys()
-    if not names <= labels:
-        return False
-    if not (listing.directories or any("." in name for name in names) or labels & {"..", "../"}):
-        return False
-    words = re.compile(r"[^\W\d_]{2,}")
-    expected = {"bytes", "KB", "MB", "nbsp", *words.findall(unquote(urlsplit(url).path))}
-    prose = re.sub(r"<[^<>]*+>", " ", _ROW.sub(" ", page))
-    return all(word[0] in expected for word in words.finditer(prose))
 
 
 @lru_cache(maxsize=1 << 12)

@@ -1,7 +1,6 @@
-"""Whether a version is still there. Each source has a say of its own."""
+"""Whether a version is still there. It is, while the metadata, listing or index shows it."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 from mavenscan.times import DAY
 
@@ -10,12 +9,15 @@ METADATA = 1
 LISTING = 2
 INDEX = 4
 
-# Listings lag, and metadata has been seen to shrink for a while, so one read proves nothing.
+# A source withdraws a version only when two reads, this far apart, lack it. One read proves
+# nothing: listings lag behind, and metadata has been seen to shrink for a while.
 CONFIRM_AFTER = DAY
 
 
 @dataclass(frozen=True, slots=True)
 class Presence:
+    """Which sources show one version, and which of them have begun to lack it."""
+
     sources: int = 0
     # When a source that showed the version was first read without it.
     metadata_missed_at: int | None = None
@@ -28,19 +30,22 @@ class Presence:
 
     @property
     def confirm_at(self) -> int | None:
-        """When another read can settle that a source has withdrawn the version."""
+        """When another read can confirm that a source has withdrawn the version."""
         missed = max(self.metadata_missed_at or 0, self.listing_missed_at or 0)
         return missed + CONFIRM_AFTER if missed else None
 
-    def after_read(self, source: int, shown: bool, now: int) -> Self:
+    def after_read(
+        self, source: int, shown: bool, now: int, *, may_withdraw: bool = True
+    ) -> "Presence":
+        """The presence after one more read of the metadata or of the listing."""
         missed_at = self.metadata_missed_at if source == METADATA else self.listing_missed_at
         sources = self.sources
         if shown:
             sources, missed_at = sources | source, None
         elif sources & source and (missed_at is None or missed_at > now):
             missed_at = now
-        elif missed_at is not None and now - missed_at >= CONFIRM_AFTER:
+        elif may_withdraw and missed_at is not None and now - missed_at >= CONFIRM_AFTER:
             sources, missed_at = sources & ~source, None
         if source == METADATA:
-            return replace(self, sources=sources, metadata_missed_at=missed_at)
-        return replace(self, sources=sources, listing_missed_at=missed_at)
+            return Presence(sources, missed_at, self.listing_missed_at)
+        return Presence(sources, self.metadata_missed_at, missed_at)

@@ -1,21 +1,23 @@
 """Looks up a component by name, out of turn, when the catalog lacks what a command needs."""
 
+import asyncio
 from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass, replace
+from weakref import WeakValueDictionary
 
 from mavenscan.crawl.run import POLL
+from mavenscan.errors import BadInput
 from mavenscan.fetch.faults import NoListings, PageFailed
 from mavenscan.fetch.fetcher import Fetcher
 from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.pattern import Pattern
 from mavenscan.maven.target import Target
-from mavenscan.store.catalog import named, visits
+from mavenscan.store.catalog import lookups
 from mavenscan.store.catalog.lookups import KnownVersions, known_versions
-from mavenscan.store.catalog.plans import Budget
-from mavenscan.store.catalog.visits import Rules
 from mavenscan.store.queries import unknown
-from mavenscan.store.queue import claims, frontier
-from mavenscan.visiting.visit import Visit
+from mavenscan.visiting import meaning
+from mavenscan.visiting.pages import ReadListing
+from mavenscan.visiting.visit import Visit, VisitRunner
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,12 +30,11 @@ class Unknown:
 
 
 class Lookup:
+    """Looks up components in one repository. Several tasks may use it at once."""
+
     def __init__(self, fetcher: Fetcher) -> None:
-        run = fetcher.run
-        self._run, self._fetcher = run, fetcher
-        config = run.config
-        budget = Budget(config.policy, config.checks_per_year, run.limits)
-        self._rules = Rules(budget, config.cadences, config.retry_seconds)
+        self._run, self._runner = fetcher.run, VisitRunner(fetcher)
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def component(
         self,
@@ -44,32 +45,30 @@ class Lookup:
         max_age: float | None = None,
         metadata_only: bool = False,
     ) -> KnownVersions:
+        """A component's versions. The repository is asked only if the catalog will not do.
+
+        That is when the catalog has no version, lacks one that is `wanted`, or was last checked
+        more than `max_age` seconds ago. With `metadata_only` a visit is a single request, as it
+        is for Maven, and a later check fetches the dates from the listing.
+        """
         run = self._run
-        target = Target.parse(str(component), run.repository)
-        where = (run.scope.repository_id, target.path)
-        known = await run.read(known_versions, *where)
-        is_old = max_age is not None and run.database.now() - (known.visited_at or 0) > max_age
-        if not (force or is_old or not known.versions or set(wanted) - set(known.versions)):
-            return known
-        while not (claim := await run.write(named.claim, where[0], target, run.worker.id)):
-            await run.sleep(POLL)
-        visit = Visit(self._fetcher, claim)
-        try:
-            await (visit._read_metadata() if metadata_only else visit.read(always_list=False))
-        except NoListings as closed:
-            await run.write(claims.release, claim.worker_id, claim.id)
-            return replace(known, cause=str(PageFailed(closed.ending.message)))
-        if missing := visit.not_found or (
-            not claim.is_component and metadata_only and visit._no_metadata
-        ):
-            await run.write(frontier.forget, claim.id)
-            cause = f"the repository has no such component ({missing})"
-            return replace(known, cause=cause, is_absent=True)
-        await run.write(visits.commit, claim, visit.findings, self._rules)
-        failure = visit.findings.failure
-        return replace(
-            await run.read(known_versions, *where), cause=failure.cause if failure else None
-        )
+        async with self._locks.setdefault(component.path, asyncio.Lock()):
+            try:
+                target = Target.parse(str(component), run.repository)
+            except BadInput as error:
+                return KnownVersions(cause=str(error), is_absent=True)
+            known = await run.read(known_versions, run.scope.repository_id, target.path)
+            age = run.database.now() - (known.visited_at or 0)
+            is_lacking = not known.versions or not set(wanted) <= set(known.versions)
+            if not (force or is_lacking or (max_age is not None and age > max_age)):
+                return known
+            when = ReadListing.NEVER if metadata_only else ReadListing.IF_NEEDED
+            try:
+                return await self._visit(target, when)
+            except BadInput as excluded:
+                return replace(known, cause=str(excluded))
+            except NoListings as closed:
+                return replace(known, cause=str(PageFailed(closed.ending.message)))
 
     async def unknown(self, patterns: tuple[Pattern, ...]) -> AsyncIterator[Unknown]:
         """Look up the components that the patterns name, and yield whatever stays unknown."""
@@ -89,6 +88,30 @@ class Lookup:
             for version in sorted(wanted - set(known.versions)):
                 cause = known.cause or "the repository shows no such version"
                 yield Unknown(component, version, cause)
+
+    async def _visit(self, target: Target, when: ReadListing) -> KnownVersions:
+        run, runner, repository_id = self._run, self._runner, self._run.scope.repository_id
+        while not (taken := await run.write(lookups.claim, repository_id, target, run.worker.id)):
+            await run.sleep(POLL)
+        claim, is_new_row = taken
+
+        async def leave_no_trace_of_a_miss(visit: Visit) -> None:
+            if meaning.not_found(claim, visit.answers):
+                await (runner.forget if is_new_row else runner.give_back)(visit)
+            elif when is ReadListing.NEVER and not (
+                claim.is_component or visit.interpreted().layout.has_versions
+            ):
+                # Without its listing, nothing is known about a directory that is no component.
+                await (runner.forget if is_new_row else runner.give_back)(visit)
+
+        visit = await runner.visit(claim, when, leave_no_trace_of_a_miss)
+        known = await run.read(known_versions, repository_id, target.path)
+        if missing := meaning.not_found(claim, visit.answers):
+            cause = f"the repository has no such component ({missing})"
+            return replace(known, cause=cause, is_absent=visit.interpreted().is_absent)
+        if failure := visit.interpreted().failure:
+            return replace(known, cause=failure.cause)
+        return replace(known, is_absent=not known.versions)
 
 
 def _named_in(patterns: tuple[Pattern, ...]) -> dict[Coordinates, set[str]]:

@@ -1,222 +1,172 @@
-"""One visit: the requests that a frontier row needs, and what their answers come to."""
+"""One visit, from its claim to its commit. The spiders and the lookup by name both go through it.
 
-from contextlib import nullcontext, suppress
-from dataclasses import replace
-from functools import cached_property, partial
-from hashlib import blake2b
+1. `pages` sends the requests, and returns what was answered (`answers`).
+2. The caller has its say. A spider passes an item through the pipelines here.
+3. `meaning` works out what the answers mean, and `store.catalog.visits` commits that.
+"""
 
-from mavenscan.errors import FormatError
-from mavenscan.fetch.faults import Disallowed, Missing, NoListings, PageFailed, Unserved
-from mavenscan.fetch.fetcher import Fetcher, validators_of
-from mavenscan.maven import layout
-from mavenscan.maven.coordinates import METADATA
-from mavenscan.maven.listing import Listing
-from mavenscan.maven.metadata import Metadata, parse_metadata
-from mavenscan.maven.target import past_limits
-from mavenscan.planning.lanes import UNDER_ADDED, Phase
-from mavenscan.planning.retry import Failure
-from mavenscan.store.catalog import versions
-from mavenscan.store.catalog.visits import Findings, Validators
-from mavenscan.store.queue import frontier
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from scrapy import Request, signals
+from scrapy.http import Response
+from twisted.python.failure import Failure as TwistedFailure
+
+from mavenscan.crawl import endings
+from mavenscan.crawl.arguments import switch
+from mavenscan.crawl.endings import Stopped
+from mavenscan.fetch.faults import NoListings, PageFailed
+from mavenscan.fetch.fetcher import Fetcher
+from mavenscan.maven.repository import inside
+from mavenscan.store.catalog import visits, wrong_root
+from mavenscan.store.catalog.components import Recorded
+from mavenscan.store.catalog.plans import Budget
+from mavenscan.store.catalog.visit_result import CommitSettings, VisitResult
+from mavenscan.store.queue import claims, frontier
 from mavenscan.store.queue.claims import Claim
+from mavenscan.visiting import meaning
+from mavenscan.visiting.answers import Answers
+from mavenscan.visiting.breaker import Breaker
+from mavenscan.visiting.pages import PageReader, ReadListing
 
-NOTHING = Listing({}, {})
+logger = logging.getLogger(__name__)
+
+# The spider argument with which an operator accepts a mass deletion.
+ACCEPT_DELETIONS = "accept_deletions"
+# The most subdirectories that one transaction adds. A signal is only noticed between two.
+REVEALED_AT_ONCE = 5000
 
 
+@dataclass(slots=True)
 class Visit:
-    def __init__(self, fetcher: Fetcher, claim: Claim) -> None:
-        self.claim = claim
-        # What the server answered for a directory where nothing was found, now or ever.
-        self.not_found: Unserved | None = None
-        run = fetcher.run
-        self._run, self._fetcher = run, fetcher
-        self._path = claim.path
-        self._is_component = claim.is_component
-        self._priority = 2 * max(0, claim.priority - UNDER_ADDED + 1)
-        self._failure: Failure | None = None
-        self._listing: Listing | None = None
-        self._body: bytes | None = None
-        self._validators = Validators()
-        self._unchanged = False
-        self._no_metadata: Missing | None = None
-        self._listing_fault: PageFailed | None = None
-        self._is_unlisted = False
+    claim: Claim
+    answers: Answers = Answers()
+    # What the answers mean, once the metadata is parsed.
+    result: VisitResult | None = None
+    # The exception that made it fail, if one did.
+    error: BaseException | None = None
+    is_open: bool = True
 
-    async def read(self, *, always_list: bool) -> None:
-        """Make the requests. Raises `NoListings` for a directory that cannot be listed for now."""
-        claim = self.claim
-        if claim.phase != Phase.UPDATE:
-            await self._read_directory()
-        elif claim.listed_at and not claim.has_metadata and not self._fetcher.listings_closed:
-            await self._read_component_without_metadata()
-        else:
-            await self._read_metadata()
-            will_retry = self._failure is not None and not self._failure.lasting
-            if not will_retry and (always_list or await self._listing_may_add()):
-                look_again = always_list or bool(claim.relist_at and self._is_time_to_relist)
-                await self._read_listing_if_possible(look_again=look_again)
-        await self._look_into_a_version()
-        if not (self._body or self._listing or claim.is_component or claim.visited_at):
-            fault = self._listing_fault
-            self.not_found = fault if isinstance(fault, Unserved) else self._no_metadata
+    def interpreted(self) -> VisitResult:
+        """The result. It is worked out here if no pipeline has done so."""
+        if self.result is None:
+            parsed = meaning.parse_metadata_answer(self.answers.metadata)
+            self.result = meaning.interpret(self.claim, self.answers, parsed)
+        return self.result
 
-    @property
-    def _is_time_to_relist(self) -> bool:
-        return (self.claim.relist_at or 0) <= self._run.database.now()
 
-    @property
-    def _no_listing(self) -> bool:
-        return isinstance(self._listing_fault, Missing)
+class VisitRunner:
+    """Carries out the visits of one crawl to one repository."""
 
-    @property
-    def may_be_component(self) -> bool:
-        if self._body is not None or self._unchanged:
-            return True
-        if self._listing is None:
-            return self._is_component and bool(self._no_listing or self._no_metadata)
-        return self._is_component or layout.holds_version_files(self._path, self._listing)
-
-    @property
-    def above_the_root(self) -> str:
-        """The end of the repository's URL, if the metadata takes it for the start of its group."""
-        if not isinstance(self._metadata, Metadata):
-            return ""
-        above = layout.directories_above(self._path, self._metadata)
-        return above if self._run.repository.url.endswith(f"/{above}") else ""
-
-    @cached_property
-    def findings(self) -> Findings:
-        """What the answers say, once the metadata is parsed."""
-        if self.not_found:
-            return Findings(failure=self._failure or self.not_found.failure)
-        metadata, listing, failure = self._metadata, self._listing, self._failure
-        if self._listing_fault and not self._no_listing:
-            failure = failure or self._listing_fault.failure
-        is_listed = listing is not None and METADATA in listing.files
-        if isinstance(metadata, Failure):
-            metadata, failure = None, metadata
-        elif self._no_metadata and is_listed:
-            failure = Failure(f"{METADATA}: {self._no_metadata}")
-        is_component = self._is_component
-        if failure and listing and is_listed:
-            is_component |= layout.has_version_names(listing)
-            if not is_component and layout.holds_version_files(self._path, listing):
-                # Only the metadata can tell a version from a component with a stray POM.
-                return Findings(failure=failure)
-        was_asked_for = self._body is not None or self._unchanged or failure
-        if self._no_metadata or (listing is not None and not is_listed and not was_asked_for):
-            metadata = Metadata()
-        listing = NOTHING if self._no_listing else listing
-        is_unknown = listing is None and not self._is_unlisted
-        return Findings(
-            layout.interpret(self._path, listing, metadata, is_component),
-            has_listing=None if is_unknown else self._listing is not None,
-            listing_digest=_digest(listing) if listing else None,
-            metadata_unchanged=self._unchanged,
-            validators=self._validators,
-            failure=failure,
+    def __init__(self, fetcher: Fetcher) -> None:
+        run, config = fetcher.run, fetcher.run.config
+        self._fetcher, self._run = fetcher, run
+        self.settings = CommitSettings(
+            Budget(config.policy, config.checks_per_year, run.limits),
+            config.cadences,
+            config.retry_seconds,
+            switch(run.arguments.options, ACCEPT_DELETIONS),
         )
+        self.breaker = Breaker(fetcher)
+        # The visits under way, by path.
+        self.open_visits: dict[str, Visit] = {}
 
-    @cached_property
-    def _metadata(self) -> Metadata | Failure | None:
+    async def visit(
+        self, claim: Claim, when: ReadListing, before_commit: Callable[[Visit], Awaitable[None]]
+    ) -> Visit:
+        """Visit a claimed row. `before_commit` may end the visit itself, or change its result.
+
+        If the row needs a listing and none can be read for now, the claim is given back and
+        `NoListings` is raised. Any other error but `Stopped` is stored as the page's failure.
+        """
+        visit = self.open_visits[claim.path] = Visit(claim)
         try:
-            return None if self._body is None else parse_metadata(self._body)
-        except FormatError as error:
-            return PageFailed(f"{METADATA}: {error}").failure
-
-    async def _read_directory(self) -> None:
-        await self._read_listing()
-        if self._listing and layout.needs_metadata(self._path, self._listing):
-            await self._read_metadata()
-
-    async def _read_component_without_metadata(self) -> None:
-        try:
-            await self._read_directory()
+            visit.answers = await PageReader(self._fetcher, claim).read(when)
+            await before_commit(visit)
+            if visit.is_open:
+                await self.commit(visit, visit.interpreted())
         except NoListings:
-            await self._read_metadata()
+            await self.give_back(visit)
+            raise
+        except Stopped:
+            raise
+        except Exception as error:
+            # One page's surprise must neither end the crawl nor keep its claim.
+            visit.error = error.__cause__ or error
+            if not isinstance(error, PageFailed):
+                logger.exception("Visiting %r went wrong", claim.path)
+                error = PageFailed(repr(error), lasting=False)
+            if visit.is_open:
+                await self.commit(visit, VisitResult(failure=error.failure))
+        finally:
+            self._close(visit)
+        return visit
 
-    async def _listing_may_add(self) -> bool:
-        """Whether a check needs the listing too: for dates, a second opinion, or as routine."""
-        claim = self.claim
-        if claim.attempts or self._is_time_to_relist:
-            return True
-        if not isinstance(self._metadata, Metadata):
-            return not self._unchanged
-        return await self._run.read(versions.declares_news, claim.id, self._metadata.versions)
-
-    async def _read_metadata(self) -> None:
-        known = Validators(self.claim.etag, self.claim.last_modified)
-        read = partial(self._fetcher.metadata, self._path, known, self._next_priority())
+    async def commit(self, visit: Visit, result: VisitResult) -> Recorded | None:
+        """Store a visit. After any exception but `Stopped` it is still open, and can fail."""
         try:
-            url = self._run.repository.url_of(self._path + METADATA)
-            response = await self._fetcher.confirmed(read, url)
-        except Missing as missing:
-            self._no_metadata = missing
-        except PageFailed as fault:
-            self._failure = replace(fault.failure, cause=f"{METADATA}: {fault}")
-        else:
-            self._unchanged = response.status == 304
-            self._body = None if self._unchanged else response.body
-            self._validators = validators_of(response)
+            await self._refuse_wrong_root(result)
+            if len(result.layout.children) > REVEALED_AT_ONCE:
+                result = await self._reveal_ahead(visit.claim, result)
+            recorded = await self._run.write(visits.commit, visit.claim, result, self.settings)
+        except Stopped:
+            self._close(visit)
+            raise
+        self._close(visit)
+        visit.result = result
+        self._report(visit, result)
+        if recorded:
+            await self.breaker.after_check(recorded)
+        return recorded
 
-    async def _read_listing(self) -> PageFailed | None:
-        """Returns what went wrong, which has been noted."""
-        read = partial(self._fetcher.listing, self._path, self._next_priority())
-        try:
-            listing = await self._fetcher.confirmed(read, self._run.repository.url_of(self._path))
-            await self._refuse_endless(listing)
-        except PageFailed as fault:
-            self._listing_fault = fault
-            return fault
-        self._listing = listing
-        self._is_component |= bool(listing.versions)
-        return None
+    async def give_back(self, visit: Visit) -> None:
+        """End a visit, and leave its row as it was."""
+        self._close(visit)
+        await self._run.write(claims.release, visit.claim.worker_id, visit.claim.id)
 
-    async def _read_listing_if_possible(self, *, look_again: bool) -> None:
-        """A component can do without its listing, and only lacks the dates then."""
-        fetcher, has_metadata = self._fetcher, self._body is not None or self._unchanged
-        async with nullcontext() if fetcher.has_been_listed else fetcher.first_listing:
-            if fetcher.is_unlisted(look_again=look_again):
-                self._is_unlisted = True
-                return
-            with suppress(NoListings):
-                fault = await self._read_listing()
-                if has_metadata and isinstance(fault, Disallowed):
-                    self._listing_fault = None
-                elif (
-                    has_metadata and fault and fault.failure.lasting and not fetcher.has_been_listed
-                ):
-                    self._listing_fault, self._is_unlisted = None, True
-                    await fetcher.mark_unlisted()
+    async def forget(self, visit: Visit) -> None:
+        """End a visit, and remove its row: the user named something that does not exist."""
+        self._close(visit)
+        await self._run.write(frontier.forget, visit.claim.id)
 
-    async def _look_into_a_version(self) -> None:
-        """Without metadata, the files of one version show that a directory is a component."""
-        if self._is_component or self._body is not None or self._listing is None:
+    def _close(self, visit: Visit) -> None:
+        if visit.is_open:
+            visit.is_open = False
+            del self.open_visits[visit.claim.path]
+
+    async def _refuse_wrong_root(self, result: VisitResult) -> None:
+        """End the crawl if `repo` is the URL of a group: every group id would be cut short."""
+        run, url, above = self._run, self._run.repository.url, result.layout.directories_above
+        if not (above and url.endswith(f"/{above}")):
             return
-        if version := layout.likely_version(self._path, self._listing):
-            path = f"{self._path}{version}/"
-            try:
-                listing = await self._fetcher.listing(path, self._next_priority())
-            except (PageFailed, NoListings):
-                return  # Then each subdirectory gets a visit of its own.
-            self._is_component = layout.holds_version_files(path, listing)
+        if await run.write(wrong_root.forget_unless_proven, run.scope.repository_id):
+            run.stop(endings.failed(inside(url, url.removesuffix(above), above + run.scope.path)))
 
-    async def _refuse_endless(self, listing: Listing) -> None:
-        if listing.directories and (problem := past_limits(f"{self._path}x/")):
-            raise PageFailed(f"its subdirectories are {problem}")
-        # A loop comes back in by a name that is on the path already. With one subdirectory it may
-        # well be real (junit/junit/junit/), and costs no more than the limit on depth allows.
-        again = not listing.directories.keys().isdisjoint(self._path.split("/"))
-        if again and len(listing.directories) > 1 and self._path != self._run.scope.path:
-            where = (self.claim.repository_id, self._path, _digest(listing))
-            if (above := await self._run.read(frontier.repeated_ancestor, *where)) is not None:
-                raise PageFailed(f"a loop: it repeats the listing of /{above}")
+    async def _reveal_ahead(self, claim: Claim, result: VisitResult) -> VisitResult:
+        """Store most of a huge listing in short transactions. Returns what is left to commit."""
+        children, rest = iter(result.layout.children.items()), {}
+        left = dict(islice(children, REVEALED_AT_ONCE))
+        while some := dict(islice(children, REVEALED_AT_ONCE)):
+            rest |= await self._run.write(visits.reveal_ahead, claim, some)
+            await self._run.sleep(0)
+        return replace(result, layout=replace(result.layout, children=left | rest))
 
-    def _next_priority(self) -> int:
-        """At the gate an added target goes first, and a visit under way before one that begins."""
-        priority, self._priority = self._priority, self._priority | 1
-        return priority
-
-
-def _digest(listing: Listing) -> bytes:
-    return blake2b("/".join(sorted(listing.directories)).encode(), digest_size=8).digest()
+    def _report(self, visit: Visit, result: VisitResult) -> None:
+        crawler, failure = self._run.crawler, result.failure
+        crawler.stats.inc_value(f"mavenscan/{'failures' if failure else 'visits'}")
+        if not (failure or result.layout.is_partial):
+            return
+        url = self._run.repository.url_of(visit.claim.path)
+        if not failure:
+            logger.warning("%s: %s.", url, meaning.PARTIAL_LISTING)
+            return
+        logger.warning("%s failed, and will be retried: %s", url, failure.cause)
+        # CLOSESPIDER_ERRORCOUNT counts this signal. Its response only says which page failed.
+        crawler.signals.send_catch_log(
+            signals.spider_error,
+            failure=TwistedFailure(visit.error or PageFailed(failure.cause)),
+            response=Response(url, request=Request(url)),
+            spider=crawler.spider,
+        )

@@ -1,12 +1,16 @@
-"""What the catalog knows of the versions of one component, for a lookup by name."""
+"""The store's side of a lookup by name: what the catalog knows, and a claim out of turn."""
 
 from dataclasses import dataclass
 
 from sqlalchemy import bindparam, select
 
+from mavenscan.maven.target import Target
 from mavenscan.maven.version import sort_versions
 from mavenscan.store.catalog import versions
 from mavenscan.store.database import Transaction
+from mavenscan.store.queue import claims
+from mavenscan.store.queue import frontier as rows
+from mavenscan.store.queue.claims import Claim
 from mavenscan.store.schema.catalog import components
 from mavenscan.store.schema.queue import frontier
 
@@ -41,3 +45,12 @@ def known_versions(tx: Transaction, repository_id: int, path: str) -> KnownVersi
     present = tuple(sort_versions(name for name in known if known[name].presence.sources))
     in_metadata = tuple(name for name in present if known[name].presence.in_metadata)
     return KnownVersions(present, in_metadata, row.highest_stable, row.visited_at)
+
+
+def claim(
+    tx: Transaction, repository_id: int, target: Target, worker_id: int
+) -> tuple[Claim, bool] | None:
+    """Claim a target's row, and say whether it had to be added. None while a worker holds it."""
+    is_new_row = rows.find(tx, repository_id, target.path) is None
+    taken = claims.take_row(tx, rows.ensure(tx, repository_id, target).id, worker_id)
+    return (taken, is_new_row) if taken else None

@@ -1,7 +1,8 @@
-"""One component's versions, and what a read of its sources changes about them."""
+"""One component's versions, and what a visit changes about them."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Set
+from dataclasses import dataclass, replace
+from typing import Self
 
 from sqlalchemy import bindparam, func, select
 
@@ -34,23 +35,51 @@ class Version:
 
 
 @dataclass(frozen=True, slots=True)
-class Read:
-    """The versions that each source showed; None for a source that was not read."""
+class VersionsSeen:
+    """The versions that a visit saw in the metadata, and with their dates in the listing.
+
+    A source that was not read is None.
+    """
 
     declared: Collection[str] | None = None
     listed: Mapping[str, int | None] | None = None
+    # Only a part of the listing was seen, so what it lacks may be there all the same.
+    is_listing_partial: bool = False
+    # If not, a version that is missing for the second time stays present.
+    may_withdraw: bool = True
+
+    @property
+    def names(self) -> set[str]:
+        return {*(self.declared or ()), *(self.listed or ())}
+
+    @property
+    def sources(self) -> int:
+        """The flags of the sources that were read."""
+        return (0 if self.declared is None else METADATA) | (0 if self.listed is None else LISTING)
+
+    def without(self, names: Set[str]) -> Self:
+        """The same, as if no source showed these versions."""
+        declared = self.declared and {name for name in self.declared if name not in names}
+        listed = self.listed and {name: at for name, at in self.listed.items() if name not in names}
+        return replace(self, declared=declared, listed=listed)
 
     def applied_to(self, name: str, version: Version, now: int) -> Version:
+        """One version as it stands after the visit."""
         presence, date, dated = version.presence, version.published_at, version.dated_by_listing
         if self.declared is not None:
-            presence = presence.after_read(METADATA, name in self.declared, now)
-        if self.listed is not None:
-            presence = presence.after_read(LISTING, name in self.listed, now)
+            shown = name in self.declared
+            presence = presence.after_read(METADATA, shown, now, may_withdraw=self.may_withdraw)
+        if self.listed is not None and (name in self.listed or not self.is_listing_partial):
+            shown = name in self.listed
+            presence = presence.after_read(LISTING, shown, now, may_withdraw=self.may_withdraw)
             # A file server moves a directory's date whenever a file is added, so the first one
             # stands. A snapshot is published anew each time.
             if self.listed.get(name) is not None and (not dated or is_snapshot(name)):
                 date, dated = self.listed[name], True
         return Version(version.id, date, dated, presence)
+
+
+Read = VersionsSeen
 
 
 def load(tx: Transaction, component_id: int) -> dict[str, Version]:
@@ -59,7 +88,7 @@ def load(tx: Transaction, component_id: int) -> dict[str, Version]:
     return {row[0]: Version(row[1], row[2], row[3], Presence(*row[4:])) for row in rows}
 
 
-def declares_news(tx: Transaction, component_id: int, declared: Collection[str]) -> bool:
+def differ_from(tx: Transaction, component_id: int, declared: Collection[str]) -> bool:
     """Whether metadata shows a version that the catalog lacks, or has lost one that it showed."""
     known = load(tx, component_id)
     present = {name for name, version in known.items() if version.presence.sources}
@@ -68,7 +97,7 @@ def declares_news(tx: Transaction, component_id: int, declared: Collection[str])
 
 
 def next_id(tx: Transaction) -> int:
-    """Only for a writer that holds the turn, which is what keeps the numbers in commit order."""
+    """The id for a new version. Writers take turns, so the ids follow the order of commits."""
     last: int | None = tx.execute(_LAST_ID).scalar()
     return (last or 0) + 1
 

@@ -1,4 +1,4 @@
-"""The parked pages."""
+"""The pages that have failed for now, and wait a day or more for their next try."""
 
 from dataclasses import dataclass
 
@@ -12,8 +12,8 @@ from mavenscan.store.schema.queue import frontier
 from mavenscan.times import iso
 
 _f = frontier.c
-# The order of the index of failing rows, so that a few are had without sorting them all.
-_ORDER = (_f.repository_id, _f.attempts, _f.id)
+# The order of the index of failing rows, so that one page of them needs no sorting.
+_ORDER = (_f.repository_id, _f.id)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,23 +23,28 @@ class FailedPage:
     path: str
     cause: str
     retry_at: str | None
+    # No visit to it has ever succeeded, and the catalog has nothing of it: perhaps it is mistyped.
+    never_read: bool = False
 
 
-CURSOR = r"^[0-9]{1,9}-[0-9]{1,9}-[0-9]{1,18}$"
+# A repository's id and a row's. The cursors of release 1.0.0 have a third number between them.
+CURSOR = r"^[0-9]{1,9}-([0-9]{1,9}-)?[0-9]{1,18}$"
 
 
 def parked(
     tx: Transaction, after: str | None = None, limit: int | None = None, scope: Scope | None = None
 ) -> list[FailedPage]:
-    """Those with the fewest attempts come first. `after` is a page's cursor."""
-    query = select(*_ORDER, _f.path, _f.cause, _f.due_at).where(PARKED)
+    """The parked pages, in the order in which they were found. `after` is a page's cursor."""
+    never_read = _f.visited_at.is_(None) & ~_f.is_component
+    query = select(*_ORDER, _f.path, _f.cause, _f.due_at, never_read).where(PARKED)
     if scope:
         query = query.where(scope.rows(by_index=False))
     if after:
-        query = query.where(tuple_(*_ORDER) > tuple_(*map(int, after.split("-"))))
+        repository_id, *_, row_id = map(int, after.split("-"))
+        query = query.where(tuple_(*_ORDER) > tuple_(repository_id, row_id))
     rows = tx.execute(query.order_by(*_ORDER).limit(limit)).all()
     urls = {row.id: row.url for row in tx.execute(select(repositories.c.id, repositories.c.url))}
     return [
-        FailedPage(f"{repository}-{attempts}-{row_id}", urls[repository], path, cause, iso(due_at))
-        for repository, attempts, row_id, path, cause, due_at in rows
+        FailedPage(f"{repository}-{row_id}", urls[repository], path, cause, iso(due_at), never_read)
+        for repository, row_id, path, cause, due_at, never_read in rows
     ]

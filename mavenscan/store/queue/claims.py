@@ -53,6 +53,9 @@ class Claim:
     attempts: int
 
 
+_CLAIM_COLUMNS = [_f[field.name] for field in fields(Claim)]
+
+
 def is_narrow(tx: Transaction, scope: Scope) -> bool:
     """Whether reading all of a scope beats following the lanes past what is due outside it."""
     if not scope.path:
@@ -83,6 +86,13 @@ def take(
     values = {"worker": worker_id, "now": tx.now, "count": count}
     rows = tx.execute(_take(scope, lane, narrow), values).all()
     return [Claim(*row[1:]) for row in sorted(rows, key=lambda row: row[:2])]
+
+
+def take_row(tx: Transaction, row_id: int, worker_id: int) -> Claim | None:
+    """Claim one row, whether it is due or not. None while a worker holds it."""
+    free = frontier.update().where(_f.id == row_id, _f.worker_id.is_(None))
+    taken = tx.execute(free.values(worker_id=worker_id).returning(*_CLAIM_COLUMNS)).first()
+    return Claim(*taken) if taken else None
 
 
 def release(tx: Transaction, worker_id: int, row_id: int | None = None) -> None:
@@ -150,5 +160,5 @@ def _take(scope: Scope, lane: Lane, narrow: bool) -> Executable:
         frontier.update()
         .where(_f.id.in_(select(chosen.c.id)))
         .values(worker_id=bindparam("worker"))
-        .returning(_f.due_at, *(_f[field.name] for field in fields(Claim)))
+        .returning(_f.due_at, *_CLAIM_COLUMNS)
     )

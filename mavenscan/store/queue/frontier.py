@@ -1,25 +1,31 @@
-"""The frontier's rows: how they come to be, and what they know about pages."""
+"""The frontier's rows: adding them, changing when they are due, and finding them by path."""
 
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Executable, bindparam, select, text
+from sqlalchemy import Executable, bindparam, or_, select, text
 from sqlalchemy.dialects import postgresql, sqlite
 
 from mavenscan.errors import BadInput
 from mavenscan.maven.coordinates import ancestors, depth
 from mavenscan.maven.target import Target, past_limits
 from mavenscan.planning import Plan
-from mavenscan.planning.lanes import AT_ONCE, LANES, RAISED, Phase, inherited
+from mavenscan.planning.lanes import AT_ONCE, RAISED, Phase, inherited
 from mavenscan.store.database import AnyRow, Transaction
-from mavenscan.store.queue.claims import WAITING
+from mavenscan.store.queue.claims import IN_ANY_LANE, WAITING
 from mavenscan.store.queue.scope import Scope
 from mavenscan.store.schema.queue import exclusions, frontier
-from mavenscan.times import YEAR
+from mavenscan.times import DAY, YEAR
 
 _f = frontier.c
 _AT = select(frontier).where(_f.repository_id == bindparam("repo"), _f.path == bindparam("at"))
+_NEAREST = (
+    select(_f.absent_at, _f.listed_at)
+    .where(_f.repository_id == bindparam("repo"), _f.path.in_(bindparam("paths")))
+    .order_by(_f.path.desc())
+    .limit(1)
+)
 _UPDATE = frontier.update().where(_f.id == bindparam("row_id"))
 # A row that was raised, or is failing, keeps its place until its own visit.
 _REPLAN = _UPDATE.where(_f.priority < RAISED, _f.attempts == 0, _f.due_at > AT_ONCE)
@@ -33,13 +39,17 @@ def ensure(tx: Transaction, repository_id: int, target: Target) -> AnyRow:
     """The row for what a user named. A new one is due at once."""
     check_not_excluded(tx, Scope(repository_id, target.path))
     phase = Phase.UPDATE if target.is_component else Phase.of_directory(depth(target.path))
-    values = {"phase": phase.value, "due_at": AT_ONCE, "found_at": int(tx.now)}
-    tx.execute(
-        _insert(tx.is_postgresql), {"repository_id": repository_id, "path": target.path, **values}
-    )
     row = find(tx, repository_id, target.path)
-    assert row is not None
-    if target.is_component and row.visited_at is None:
+    if row is None:
+        values = {"phase": phase.value, "due_at": AT_ONCE, "found_at": int(tx.now)}
+        above = {"repo": repository_id, "paths": ancestors(target.path)}
+        nearest = tx.execute(_NEAREST, above).first()
+        key = {"repository_id": repository_id, "path": target.path}
+        absent_at = _absent_below(nearest) if nearest else None
+        tx.execute(_insert(tx.is_postgresql), {**key, **values, "absent_at": absent_at})
+        row = find(tx, repository_id, target.path)
+        assert row is not None
+    elif target.is_component and row.visited_at is None:
         update(tx, row.id, phase=phase.value)
     return row
 
@@ -62,10 +72,10 @@ def reveal(tx: Transaction, parent: AnyRow, children: Mapping[str, int | None]) 
     shared = {
         "repository_id": parent.repository_id,
         "phase": Phase.of_directory(depth(parent.path) + 1).value,
-        "priority": inherited(parent.priority),
+        "priority": 0 if parent.raised_by_follow else inherited(parent.priority),
         "due_at": AT_ONCE,
         "found_at": int(tx.now),
-        "fresh": parent.fresh or parent.listed_at is not None,
+        "absent_at": _absent_below(parent),
         # The subtree may have been excluded while its listing was on the way.
         "excluded": parent.excluded,
     }
@@ -109,24 +119,25 @@ def forget(tx: Transaction, row_id: int) -> None:
     tx.execute(frontier.delete().where(_f.id == row_id, ~_f.is_component))
 
 
-def forget_unless_fruitful(tx: Transaction, repository_id: int) -> bool:
-    """Remove all rows of a repository, and say so, unless one of them is a component."""
-    rows = Scope(repository_id).rows()
-    if tx.execute(select(_f.id).where(rows, _f.is_component).limit(1)).first():
-        return False
-    tx.execute(frontier.delete().where(rows))
-    return True
-
-
 def mend_due_times(tx: Transaction, repository_id: int, longest_wait: float) -> None:
-    """Bring back the rows that were planned while the clock stood far in the future."""
-    too_far = _f.due_at > tx.now + longest_wait + YEAR
-    for phase, priority in LANES:
-        lane = (_f.repository_id == repository_id, _f.phase == phase.value, _f.priority == priority)
-        tx.execute(frontier.update().where(*lane, WAITING, too_far).values(due_at=tx.now))
+    """Make the rows due that were planned while the clock stood far in the future.
+
+    A far due time alone is no sign of that: with a small budget, a component's plan is that long.
+    """
+    too_far = (
+        *(_f.repository_id == repository_id, IN_ANY_LANE, WAITING),
+        _f.due_at > tx.now + longest_wait + YEAR,
+    )
+    tomorrow = tx.now + DAY
+    is_from_the_future = or_(_f.visited_at > tomorrow, _f.found_at > tomorrow)
+    has_no_plan = or_(~_f.is_component, _f.cause.is_not(None))
+    if tx.execute(select(_f.id).where(*too_far, is_from_the_future | has_no_plan).limit(1)).first():
+        tx.execute(frontier.update().where(*too_far).values(due_at=tx.now))
 
 
-def repeated_ancestor(tx: Transaction, repository_id: int, path: str, digest: bytes) -> str | None:
+def repeated_ancestor(
+    tx: Transaction, repository_id: int, path: str, digest: bytes | None
+) -> str | None:
     """The directory above `path` whose listing had the same digest, if there is one."""
     above = (_f.repository_id == repository_id, _f.path.in_(ancestors(path)))
     return tx.execute(select(_f.path).where(*above, _f.listing_digest == digest)).scalar()
@@ -144,6 +155,12 @@ def good_metadata(tx: Transaction, repository_id: int) -> list[str]:
     query = select(_f.path).where(_f.repository_id == repository_id, text("has_metadata"))
     ends = (tx.execute(query.order_by(way).limit(1)).scalar() for way in (_f.path, _f.path.desc()))
     return list(dict.fromkeys(path for path in ends if path))
+
+
+def _absent_below(directory: AnyRow) -> int | None:
+    """When we had looked, and a path below this directory that has no row was not there yet."""
+    absent_at: int | None = directory.absent_at or directory.listed_at
+    return absent_at
 
 
 @cache

@@ -16,6 +16,7 @@ from mavenscan.store.schema.catalog import components
 from mavenscan.store.schema.queue import exclusions, frontier
 
 _f = frontier.c
+_DUE_AT_ONCE = {"due_at": AT_ONCE, "attempts": 0, "cause": None, "raised_by_follow": False}
 PARKED = _f.cause.is_not(None) & (_f.attempts > QUICK_RETRIES) & ~_f.excluded
 
 
@@ -32,16 +33,28 @@ def add(tx: Transaction, repository_id: int, target: Target) -> None:
     scope = Scope(repository_id, target.path)
     if not target.is_component:
         _raise(tx, scope, UNDER_ADDED)
-    rows.update(tx, row.id, priority=ADDED, due_at=AT_ONCE, attempts=0, cause=None)
+    rows.update(tx, row.id, priority=ADDED, **_DUE_AT_ONCE)
+
+
+def check_now(tx: Transaction, repository_id: int, target: Target) -> None:
+    """Like `add`, and the visit reads the listing even if the metadata has not changed."""
+    add(tx, repository_id, target)
+    rows.update(tx, rows.ensure(tx, repository_id, target).id, relist_at=int(tx.now))
 
 
 def force(tx: Transaction, scope: Scope, phases: Iterable[Phase]) -> int:
+    """Make all of a scope's rows in these phases due. Returns how many there are."""
     return _raise(tx, scope, RAISED, _f.phase.in_([phase.value for phase in phases]))
 
 
 def reset(tx: Transaction, scope: Scope) -> int:
     """Make the parked pages in a scope due, with all their attempts back."""
     return _raise(tx, scope, RAISED, PARKED)
+
+
+def retry(tx: Transaction, repository_id: int, path: str) -> int:
+    """Like `reset`, for one parked page and nothing below it."""
+    return _raise(tx, Scope(repository_id), RAISED, PARKED, _f.path == path)
 
 
 def pin(tx: Transaction, repository_id: int, target: Target, seconds: int | None) -> None:
@@ -56,6 +69,10 @@ def pin(tx: Transaction, repository_id: int, target: Target, seconds: int | None
     at = (_f.repository_id == repository_id, _f.path == target.path)
     if planned := tx.execute(query.where(*at)).first():
         rows.replan(tx, planned, Plan.unpack(planned.plan))
+    if seconds:
+        # This is for a row that does not follow its plan: it is failing, or its item was dropped.
+        later = frontier.update().where(*at, _f.due_at > tx.now + seconds)
+        tx.execute(later.values(due_at=tx.now + seconds))
 
 
 def pins(tx: Transaction, repository_id: int) -> list[tuple[str, int]]:
@@ -100,5 +117,5 @@ def _mark(tx: Transaction, scope: Scope, excluded: bool) -> None:
 def _raise(tx: Transaction, scope: Scope, priority: int, *only: ColumnElement[bool]) -> int:
     higher = case((_f.priority > priority, _f.priority), else_=priority)
     visitable = (scope.rows(), _f.due_at.is_not(None), ~_f.excluded, *only)
-    raised = {"priority": higher, "due_at": AT_ONCE, "attempts": 0, "cause": None}
+    raised = {"priority": higher, **_DUE_AT_ONCE}
     return tx.execute(frontier.update().where(*visitable).values(raised)).rowcount

@@ -57,6 +57,9 @@ versions = Table(
     Column("metadata_missed_at", Long),
     Column("listing_missed_at", Long),
     Column("packaging", Text),
+    # The published index has a record of its checksum, signature or Gradle module, in place of its
+    # main file.
+    flag("has_sidecar_record"),
     Index("versions_name", "component_id", "version", unique=True),
     Index("versions_news", "id", **where("is_news")),
 )

@@ -28,8 +28,6 @@ frontier = Table(
     flag("excluded"),
     Column("pin_seconds", Long),
     Column("found_at", Long, nullable=False),
-    # Not there when its parent was listed before, so what it holds is news.
-    flag("fresh"),
     # Its date in the parent's listing.
     Column("entry_date", Long),
     Column("visited_at", Long),
@@ -46,6 +44,13 @@ frontier = Table(
     Column("deadline", Long),
     counter("attempts"),
     Column("cause", Text),
+    # When we had looked and it was not there yet. What was published in it since then is news.
+    Column("absent_at", Long),
+    # Since when visits have found it empty or missing. See store.catalog.disappearances.
+    Column("disappeared_at", Long),
+    flag("deletion_unconfirmed"),
+    # A follow gave it its priority, which the rows that it reveals do not inherit.
+    flag("raised_by_follow"),
     Index("frontier_path", "repository_id", "path", unique=True),
     Index(
         "frontier_lane",
@@ -53,7 +58,8 @@ frontier = Table(
         **where("worker_id IS NULL AND NOT excluded"),
     ),
     Index("frontier_claimed", "worker_id", **where("worker_id IS NOT NULL")),
-    Index("frontier_failing", "repository_id", "attempts", "id", **where("cause IS NOT NULL")),
+    Index("frontier_failing", "repository_id", "id", **where("cause IS NOT NULL")),
+    Index("frontier_unconfirmed", "repository_id", **where("deletion_unconfirmed")),
     Index("frontier_witnesses", "repository_id", "path", **where("has_metadata")),
     Index("frontier_pinned", "repository_id", "pin_seconds", **where("pin_seconds IS NOT NULL")),
 )
