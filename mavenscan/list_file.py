@@ -27,7 +27,11 @@ def name_of(source: str) -> str:
 
 
 def read_text(source: str) -> str:
-    """The text of a file, or of standard input for "-". Every line ends in a line feed."""
+    """The text of a file, or of standard input for "-"."""
+    return decode(name_of(source), read_bytes(source))
+
+
+def read_bytes(source: str) -> bytes:
     name = name_of(source)
     try:
         with click.open_file(source, "rb") as file:
@@ -36,6 +40,11 @@ def read_text(source: str) -> str:
         raise BadInput(f"{name} cannot be read: {error.strerror}") from None
     if len(data) > MAX_BYTES:
         raise BadInput(f"{name} is larger than the limit of {MAX_BYTES // 2**20} MB")
+    return data
+
+
+def decode(name: str, data: bytes) -> str:
+    """A file's text, with plain line feeds and no invisible characters."""
     # PowerShell's ">" writes UTF-16. A byte that is not UTF-8 does no harm outside a name.
     text = data.decode(json.detect_encoding(data), "replace")
     if "\0" in text:

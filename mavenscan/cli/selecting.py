@@ -17,7 +17,7 @@ from mavenscan.store.queries.selection import (
     select,
     unmatched,
 )
-from mavenscan.store.queries.unknown import unknown
+from mavenscan.store.queries.suggestions import unknown_component
 from mavenscan.text import printable
 
 Command = Callable[..., None]
@@ -74,7 +74,7 @@ def selected(tx: Transaction, selection: Selection) -> Iterator[SelectedComponen
     """Like `select`, but a pattern that matches nothing is named. If all do, that is an error."""
     missing = unmatched(tx, selection)
     lines = [
-        str(unknown(tx, pattern.named, pattern.repository or selection.repository))
+        str(unknown_component(tx, pattern.named, pattern.repository or selection.repository))
         if pattern.named
         else f"No component matches {pattern}. `mavenscan search` finds names."
         for pattern in missing[:_MOST_NAMED]

@@ -1,10 +1,10 @@
 """Commands that steer crawls, running or not: add, pin, exclude, failed and reset."""
 
-import re
 import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 import click
 
@@ -18,21 +18,23 @@ from mavenscan.maven.target import Target
 from mavenscan.store import repositories
 from mavenscan.store.database import Database, Transaction
 from mavenscan.store.queries import failures
-from mavenscan.store.queries.targets import Resolver
+from mavenscan.store.queries.suggestions import near_targets
+from mavenscan.store.queries.targets import TargetLocator
 from mavenscan.store.queue import frontier, steering, workers
 from mavenscan.store.queue.scope import Scope
 from mavenscan.text import counted, printable
-from mavenscan.times import DAY, HOUR, MINUTE, YEAR, span
+from mavenscan.times import parse_interval, span
 
 MOST_ERRORS_SHOWN = 20
-_UNITS = {"minute": MINUTE, "hour": HOUR, "day": DAY, "week": 7 * DAY}
+# Looking for a near name can read the whole catalog, so a long list is only checked in part.
+_MOST_NEW_NAMES_CHECKED = 20
 
 targets_argument = click.argument("targets", nargs=-1, metavar="TARGET...")
 file_option = click.option(
     "--file",
     "-f",
     metavar="FILE",
-    help="A file with one target a line; - is standard input.",
+    help="A project file, or a list with one target a line; - is standard input.",
 )
 remove_option = click.option("--remove", is_flag=True, help="Undo it for these targets.")
 
@@ -44,23 +46,26 @@ remove_option = click.option("--remove", is_flag=True, help="Undo it for these t
 def add(targets: tuple[str, ...], file: str | None, repository: Repository | None) -> None:
     """Put components, groups or URLs ahead of any backlog.
 
-    A TARGET is group:artifact, a group, a path, a URL, or a file of these.
+    A TARGET is group:artifact, a group, a path, a URL, a purl, or a file. A file is a list of
+    targets, a pom.xml, a Gradle version catalog or lockfile, a CycloneDX or SPDX document in JSON,
+    or the output of `mvn dependency:list`.
     """
     from_pipe = not targets and not file and not sys.stdin.isatty()
-    entries = gather(targets, "-" if from_pipe else file)
+    entries = gather(targets, "-" if from_pipe else file, repository)
     if not entries:
         raise BadInput("Name a target, as in: mavenscan add com.google.guava:guava")
     with _writing(create=True) as tx:
-        resolved = _resolve(tx, entries, repository)
-        for scope, target in resolved:
+        located = _locate(tx, entries, repository)
+        for scope, target in located:
             steering.add(tx, scope.repository_id, target)
         live = workers.live(tx)
         waiting = {
             repositories.get(tx, scope.repository_id).address.name
-            for scope, _ in resolved
+            for scope, _ in located
             if not any(worker.visits(scope) for worker in live)
         }
-    click.echo(f"Added {counted(len(resolved), 'target')}.")
+    click.echo(f"Added {counted(len(located), 'target')}.")
+    _suggest_near_names(located)
     for name in sorted(waiting):
         command = f"mavenscan crawl update -a repo={shlex.quote(name)}"
         click.echo(f"No running crawl covers this, so it is kept. To fetch it now: {command}")
@@ -84,8 +89,11 @@ def pin(
     repository: Repository | None,
 ) -> None:
     """Have components checked at least every so often. Without targets, list the pins."""
-    seconds, entries = None if remove else _interval(every), gather(targets, file)
-    if not entries:
+    try:
+        seconds = None if remove else parse_interval(every)
+    except BadInput as error:
+        raise BadInput(f"--every: {error}") from None
+    if not (entries := gather(targets, file, repository)):
         with reading() as tx:
             for stored in repositories.known(tx, repository):
                 for path, pinned in steering.pins(tx, stored.id):
@@ -93,13 +101,15 @@ def pin(
                     click.echo(f"{name}  every {span(pinned)}  {stored.url}")
         return
     with _writing(create=not remove) as tx:
-        resolved = _resolve(tx, entries, repository)
-        for scope, target in resolved:
+        located = _locate(tx, entries, repository)
+        for scope, target in located:
             steering.pin(tx, scope.repository_id, target, seconds)
-    components = counted(len(resolved), "component")
+    components = counted(len(located), "component")
     click.echo(
         f"Pinned {components}: every {span(seconds)}." if seconds else f"Unpinned {components}."
     )
+    if not remove:
+        _suggest_near_names(located)
 
 
 @click.command()
@@ -111,17 +121,17 @@ def exclude(
     targets: tuple[str, ...], remove: bool, file: str | None, repository: Repository | None
 ) -> None:
     """Keep crawls out of subtrees. Without targets, list the exclusions."""
-    if not (entries := gather(targets, file)):
+    if not (entries := gather(targets, file, repository)):
         with reading() as tx:
             for stored in repositories.known(tx, repository):
                 for path in steering.excluded(tx, stored.id):
                     click.echo(stored.address.url_of(path))
         return
     with _writing(create=not remove) as tx:
-        resolved = _resolve(tx, entries, repository, may_be_excluded=True)
-        for scope, target in resolved:
+        located = _locate(tx, entries, repository, may_be_excluded=True)
+        for scope, target in located:
             (steering.include if remove else steering.exclude)(tx, scope.repository_id, target)
-    click.echo(f"{'Took back' if remove else 'Excluded'} {counted(len(resolved), 'subtree')}.")
+    click.echo(f"{'Took back' if remove else 'Excluded'} {counted(len(located), 'subtree')}.")
 
 
 @click.command()
@@ -160,43 +170,50 @@ def _writing(*, create: bool) -> Iterator[Transaction]:
         yield tx
 
 
-def _resolve(
+def _locate(
     tx: Transaction,
     entries: list[tuple[str, str]],
     asked: Repository | None,
     *,
     may_be_excluded: bool = False,
 ) -> list[tuple[Scope, Target]]:
-    """All of the entries, or an error that names each bad one."""
-    resolver = Resolver(tx, asked, Config.load().repository)
-    resolved, problems = {}, []
+    """Find every entry's repository and path, or raise one error that names all the bad ones."""
+    locator = TargetLocator(tx, asked, Config.load().repository)
+    located, problems = {}, []
     for where, text in entries:
         try:
-            repository, target = resolver.resolve(text)
+            repository, target = locator.locate(text)
             scope = Scope(repositories.ensure(tx, repository).id, target.path)
             if not may_be_excluded:
                 frontier.check_not_excluded(tx, scope)
-            resolved[scope] = target
+            located[scope] = target
         except BadInput as error:
             problems.append(printable(f"{where}: {error}" if where else str(error), 400))
     if problems:
         summary = [f"Nothing was changed: {counted(len(problems), 'bad target')}."]
         raise BadInput("\n".join(problems[:MOST_ERRORS_SHOWN] + summary * (len(entries) > 1)))
-    return list(resolved.items())
+    return list(located.items())
+
+
+def _suggest_near_names(located: list[tuple[Scope, Target]]) -> None:
+    with reading() as tx:
+        rows = ((frontier.find(tx, scope.repository_id, scope.path), t) for scope, t in located)
+        new = (target for row, target in rows if row and not (row.is_component or row.listed_at))
+        for target in islice(new, _MOST_NEW_NAMES_CHECKED):
+            if near := near_targets(tx, target):
+                name = str(Coordinates.at(target.path)) if target.is_component else target.path
+                click.echo(
+                    printable(
+                        f"{name} is not in the catalog yet. Did you mean {' or '.join(near)}? "
+                        f"To take it back: mavenscan forget {shlex.quote(name)}"
+                    ),
+                    err=True,
+                )
 
 
 def _scopes(tx: Transaction, text: str | None, asked: Repository | None) -> list[Scope]:
-    """A target in each repository that it could mean."""
-    if text and "://" in text:
-        asked = Resolver(tx, asked, None).resolve(text)[0]
+    """The target's scope in each repository that it could mean."""
+    if text:
+        asked = TargetLocator(tx, asked, None).named_by(text) or asked
     known = repositories.known(tx, asked)
     return [Scope(each.id, Target.parse(text or "", each.address).path) for each in known]
-
-
-def _interval(text: str) -> int:
-    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)\s*([a-z]*?)s?", text.strip().lower())
-    unit = match and (match[2] or "day" * (not match[0].endswith("s")))
-    size = next((size for name, size in _UNITS.items() if unit and name.startswith(unit)), 0)
-    if not match or not MINUTE <= float(match[1]) * size <= YEAR:
-        raise BadInput(f"--every: {text!r} is not a time from a minute to a year, like 12h or 7d")
-    return int(float(match[1]) * size)
