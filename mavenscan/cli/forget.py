@@ -79,9 +79,8 @@ def _find(tx: Transaction, text: str | None, asked: Repository | None) -> Subjec
     for repository in [asked] if asked else stored:
         target = Target.parse(text or "", repository)
         if text and target.is_component and _names_a_version(text, target):
-            raise BadInput(
-                f"One version cannot be forgotten. For all of them, name {Coordinates.at(target.path)}."
-            )
+            named = Coordinates.at(target.path)
+            raise BadInput(f"One version cannot be forgotten. For all of them, name {named}.")
         scope = Scope(stored[repository], target.path)
         forgetting.check_unused(tx, scope)
         loss = forgetting.preview(tx, scope, target.is_component)
