@@ -44,6 +44,8 @@ class Config:
     checks_per_year: float
     cadences: Cadences
     shares: Mapping[Phase, float]
+    event_days: float
+    kafka_config: Path | None
     batch_size: int
     lease_seconds: float
 
@@ -83,11 +85,13 @@ class Config:
             pause_seconds=required("PAUSE_SECONDS", _number),
             retry_seconds=required("RETRY_SECONDS", _number),
             contact=optional("CONTACT", _header_text),
-            ca_file=optional("CA_FILE", lambda text: Path(text).expanduser()),
+            ca_file=optional("CA_FILE", _path),
             policy=required("POLICY", _one_of("planner", "fixed")),
             checks_per_year=required("CHECKS_PER_YEAR", _positive),
             cadences=Cadences(*(required(f"{name}_DAYS", _positive) * DAY for name in phases)),
             shares=required("SHARES", _shares),
+            event_days=required("EVENT_DAYS", _positive),
+            kafka_config=optional("KAFKA_CONFIG", _path),
             batch_size=required("BATCH_SIZE", lambda text: whole_number(text, least=1)),
             lease_seconds=required("LEASE_SECONDS", _positive),
         )
@@ -135,7 +139,7 @@ def whole_number(text: str, least: int = 0) -> int:
 
 
 def _check_name(name: str) -> None:
-    if name in SECRETS:
+    if name in (*SECRETS, "MAVENSCAN_WEBHOOK_SECRET"):
         raise BadInput(f"Set {name} in the environment: command lines end up in logs.")
     if name not in DEFAULTS:
         raise BadInput(f"There is no setting {name}. {suggestion(name, list(DEFAULTS))}")
@@ -146,6 +150,10 @@ def _warn_if_mistyped(variable: str) -> None:
     """Only a warning: the environment is shared with other programs, and other releases."""
     if variable.startswith(PREFIX) and (close := get_close_matches(variable, DEFAULTS, 1, 0.92)):
         logging.getLogger(__name__).warning("%s is no setting. Did you mean %s?", variable, *close)
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
 
 
 def _number(text: str) -> float:

@@ -63,7 +63,7 @@ class Decoder:
         try:
             while True:
                 (fields,) = number(data, start)
-                if not 0 < fields <= MAX_FIELDS:
+                if fields > MAX_FIELDS:
                     raise FormatError(f"a record claims to have {fields:,} fields")
                 at = start + 4
                 key = info = sha1 = name = description = removed = b""

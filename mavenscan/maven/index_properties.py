@@ -57,8 +57,6 @@ class Properties:
             return None
         if applied.increment is None or latest.increment is None:
             return None
-        if latest.increment <= applied.increment and latest.published_at < applied.published_at:
-            return range(0)  # A cache still has an earlier properties file.
         is_linked = not self.increments.isdisjoint((applied.increment, applied.increment + 1))
         if is_linked and applied.increment <= latest.increment:
             return range(applied.increment + 1, latest.increment + 1)

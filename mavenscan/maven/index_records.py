@@ -15,6 +15,14 @@ FileName = tuple[str, str]
 # A size and a SHA-1.
 FileFacts = tuple[int | None, bytes | None]
 
+# A sidecar is a file about other files: a checksum, a signature or Gradle's module description.
+# Central's index often describes one in place of a version's jar, with that file's size and SHA-1,
+# and its extension as the packaging. So such a record gives only the version and its date.
+_SIDECAR_ENDINGS = (
+    *(".sha1", ".md5", ".sha256", ".sha512"),
+    *(".asc", ".sigstore", ".sigstore.json", ".module"),
+)
+
 
 @dataclass(slots=True)
 class Release:
@@ -23,12 +31,21 @@ class Release:
     files: dict[FileName, FileFacts] = field(default_factory=dict)
     # Removals also apply to the files of earlier imports. An empty extension stands for any.
     removed: set[FileName] = field(default_factory=set)
-    # The main file speaks for a version. Without one, the first file does.
+    # Whether a record of a sidecar file stands in the main file's place: True if one was added,
+    # False if it was removed, and None if the records do not say.
+    has_sidecar: bool | None = None
+    # A classified sidecar's record was met. It shows the version, and nothing else.
+    is_mentioned: bool = False
+    # The main file gives the facts below. Without one, the first file does.
     has_main: bool = False
     published_at: int | None = None
     packaging: str | None = None
     name: bytes = b""
     description: bytes = b""
+
+    @property
+    def is_present(self) -> bool:
+        return bool(self.files or self.has_sidecar or self.is_mentioned)
 
     def removes(self, file: FileName) -> bool:
         return file in self.removed or (file[0], "") in self.removed
@@ -63,6 +80,11 @@ def releases(records: Iterable[Record]) -> tuple[dict[str, Release], int]:
             _remove(release, file)
             continue
         is_main = not file[0]
+        if _is_sidecar(file[1]):
+            release.has_sidecar = is_main or release.has_sidecar
+            release.is_mentioned |= not is_main
+            release.published_at = release.published_at or seconds(_number(facts[1]) or 0)
+            continue
         if is_main or not release.files:
             release.published_at = seconds(_number(facts[1]) or 0) or release.published_at
             release.name = name or release.name
@@ -82,6 +104,9 @@ def _remove(release: Release, file: FileName) -> None:
     classifier, extension = file
     release.removed.add(file)
     release.files.pop(file, None)
+    if not classifier and (not extension or _is_sidecar(extension)):
+        release.has_sidecar = False
+    release.is_mentioned = False
     if not extension:
         release.files = {f: facts for f, facts in release.files.items() if f[0] != classifier}
 
@@ -92,14 +117,21 @@ def _file_name(kind: bytes, extension: bytes, packaging: bytes | None) -> FileNa
     raw_classifier, _, own_extension = kind.partition(b"|")
     extension = own_extension or extension
     if not extension and packaging is not None:
-        extension = packaging if packaging in (b"pom", b"war", b"ear", b"aar", b"zip") else b"jar"
+        names_its_file = packaging in (b"pom", b"war", b"ear", b"aar", b"zip")
+        extension = packaging if names_its_file or _is_sidecar(text(packaging)) else b"jar"
     classifier = "" if raw_classifier in (b"NA", b"") else _name(raw_classifier)
     suffix = _name(extension) if extension else ""
     return None if classifier is None or suffix is None else (classifier, suffix)
 
 
+@lru_cache(maxsize=1 << 10)
+def _is_sidecar(extension: str) -> bool:
+    return f".{extension}".endswith(_SIDECAR_ENDINGS)
+
+
+@lru_cache(maxsize=1 << 10)
 def _packaging(raw: bytes) -> str | None:
-    return None if raw in (b"NA", b"null") else _name(raw)
+    return None if raw in (b"NA", b"null") or _is_sidecar(text(raw)) else _name(raw)
 
 
 @lru_cache(maxsize=1 << 12)

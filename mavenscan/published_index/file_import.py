@@ -13,7 +13,8 @@ from mavenscan.maven.index_properties import Position
 from mavenscan.maven.index_records import Release, releases
 from mavenscan.published_index.sorting import MAX_COMPONENT_RECORDS, SortedIndex
 from mavenscan.store.catalog import index_imports, index_merge
-from mavenscan.store.catalog.index_merge import Batch, Changes, Terms
+from mavenscan.store.catalog.index_merge import Batch, Changes, News, Terms
+from mavenscan.store.catalog.index_versions import Authority
 from mavenscan.store.catalog.plans import Budget
 from mavenscan.store.database import Transaction
 from mavenscan.store.queue import workers
@@ -22,8 +23,8 @@ from mavenscan.text import counted, printable
 
 logger = logging.getLogger(__name__)
 
-# Is told the paths of each batch, once that is committed.
-Listener = Callable[[Iterable[str]], Awaitable[None]]
+# Is told the paths of each batch and its new releases, once the batch is committed.
+Listener = Callable[[Iterable[str], News], Awaitable[None]]
 
 # How long a batch should hold up other writers. Its size, counted in records, follows from that.
 BATCH_SECONDS = 0.2
@@ -33,7 +34,7 @@ _WITHDRAWN_AT_ONCE = 100
 
 
 class FileImport:
-    """First `read`, then `apply`. Only the worker whose turn it is gets to write."""
+    """Imports one file: first `read`, then `apply`. The worker must hold the import's lock."""
 
     def __init__(self, run: Run, scope: Scope, file: Path, scratch: BinaryIO) -> None:
         self._run, self._scope, self._file = run, scope, file
@@ -58,12 +59,12 @@ class FileImport:
             self._fingerprint = f"{size}-{packed.read().hex()}"
 
     async def apply(
-        self, position: Position | None, listener: Listener | None, *, is_full: bool
+        self, position: Position | None, listener: Listener, authority: Authority
     ) -> Changes:
         """`position` is where the index stands once all of the file is applied."""
         run = self._run
         state = await run.read(index_imports.state, self._scope)
-        reached = ""
+        reached, is_full = "", authority is not Authority.INCREMENT
         if state.reached and (state.pending, state.pending_is_full) == (self._fingerprint, is_full):
             reached = state.reached
             logger.info("Resuming the import after %s", printable(reached))
@@ -71,20 +72,21 @@ class FileImport:
         expected = self._index.components
         budget = Budget(run.config.policy, run.config.checks_per_year, run.limits)
         budget = replace(budget, checks_per_year=budget.per_component(expected))
-        relist, is_news = run.config.cadences.relist, state.applied is not None
-        terms = Terms(self._scope.repository_id, budget, relist, is_full, is_news)
+        relist, imported_at = (
+            run.config.cadences.relist,
+            state.applied and state.applied.published_at,
+        )
+        terms = Terms(self._scope.repository_id, budget, relist, authority, imported_at)
 
         for batch in self._batches(reached):
             last = max(batch)
-            if is_full:
+            if authority is Authority.FULL:
                 await self._withdraw_absent(reached, last, batch, terms)
-            await self._merge(batch, terms, last)
-            if listener:
-                await listener(batch)
+            await listener(batch, await self._merge(batch, terms, last))
             reached = last
             progress = f"{self._index.passed:,} of about {expected:,} components"
             run.activity = f"importing {self._file.name}: {progress}"
-        if is_full:
+        if authority is Authority.FULL:
             await self._withdraw_absent(reached, None, {}, terms)
         await run.write(self._finish, position)
         self._log_result()
@@ -119,18 +121,19 @@ class FileImport:
                 await self._merge({path: {} for path in absent}, terms, None)
             after = paths[-1]
 
-    async def _merge(self, batch: Batch, terms: Terms, reached: str | None) -> None:
+    async def _merge(self, batch: Batch, terms: Terms, reached: str | None) -> News:
         run, scope, began = self._run, self._scope, 0.0
 
-        def write(tx: Transaction) -> tuple[Changes, bool]:
+        def write(tx: Transaction) -> tuple[Changes, News, bool]:
             nonlocal began
             began = time.monotonic()
             index_imports.check_turn(tx, scope.repository_id, run.worker.id)
             if reached:
-                index_imports.note_progress(tx, scope, self._fingerprint, terms.is_full, reached)
-            return index_merge.merge(tx, batch, terms), len(workers.live(tx)) > 1
+                is_full = terms.authority is not Authority.INCREMENT
+                index_imports.note_progress(tx, scope, self._fingerprint, is_full, reached)
+            return *index_merge.merge(tx, batch, terms), len(workers.live(tx)) > 1
 
-        changes, has_company = await run.write(write)
+        changes, news, has_company = await run.write(write)
         took = time.monotonic() - began
         self._changes += changes
         if reached:
@@ -138,6 +141,7 @@ class FileImport:
             self._batch_size = min(max(fitting, _SMALLEST_BATCH), _LARGEST_BATCH)
         # Other crawls, and the visits of `watch` itself, get half of the time.
         await run.sleep(took if has_company or run.endless else 0.001)
+        return news
 
     def _finish(self, tx: Transaction, position: Position | None) -> None:
         index_imports.check_turn(tx, self._scope.repository_id, self._run.worker.id)

@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
+from pathlib import Path
 from typing import BinaryIO
 
 from mavenscan.errors import CutOff, FormatError
@@ -110,6 +111,14 @@ class SortedIndex:
             size = int.from_bytes(self._scratch.read(4))
             at += 4 + size
             yield from marshal.loads(self._scratch.read(size))
+
+
+def time_of(file: Path) -> int | None:
+    """The time in a file's header."""
+    decoder = Decoder()
+    with file.open("rb") as packed:
+        decoder.feed(next(_unpacked(packed), b""))
+    return decoder.published_at
 
 
 def _pages(pieces: list[_Piece]) -> Iterator[list[_Piece]]:

@@ -6,7 +6,7 @@ import re
 import shutil
 import tempfile
 import zlib
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -30,15 +30,17 @@ from mavenscan.maven.index_properties import (
 )
 from mavenscan.published_index.download import Download
 from mavenscan.published_index.file_import import FileImport, Listener
+from mavenscan.published_index.sorting import time_of
 from mavenscan.store.catalog import index_imports
-from mavenscan.store.catalog.index_merge import Changes
+from mavenscan.store.catalog.index_merge import Changes, News
+from mavenscan.store.catalog.index_versions import Authority
 from mavenscan.store.queue.scope import Scope
 from mavenscan.times import DAY, iso, span
 
 logger = logging.getLogger(__name__)
 
-# Central's is rebuilt every week or two.
-STALE_AFTER = 21 * DAY
+# Central's has been rebuilt at gaps of one to four weeks.
+STALE_AFTER = 35 * DAY
 
 
 def index_witnesses(run: Run) -> list[Witness]:
@@ -48,8 +50,12 @@ def index_witnesses(run: Run) -> list[Witness]:
     return [_witness(run)] if is_imported else []
 
 
+async def _nobody_listens(_paths: Iterable[str], _news: News) -> None:
+    pass
+
+
 class IndexSync:
-    def __init__(self, fetcher: Fetcher, listener: Listener | None = None) -> None:
+    def __init__(self, fetcher: Fetcher, listener: Listener = _nobody_listens) -> None:
         run = fetcher.run
         self._run, self._fetcher, self._listener = run, fetcher, listener
         self.changes = Changes()
@@ -64,11 +70,14 @@ class IndexSync:
         async with self._turn():
             properties = await self._properties()
             state = await self._run.read(index_imports.state, scope)
+            if self._is_superseded(properties.position, state.applied):
+                logger.info("A cache served an index older than the last import. It is ignored.")
+                return
             if force or state.pending_is_full or state.applied is None:
-                await self._take(scope, FULL_FILE, properties.position)
+                await self._take_full(scope, properties)
             elif problem := await self._take_increments(scope, properties, state.applied):
                 logger.warning("%s Falling back to the full file.", problem)
-                await self._take(scope, FULL_FILE, properties.position)
+                await self._take_full(scope, properties)
             self._warn_if_stale(properties.position)
 
     async def from_file(self, scope: Scope, file: Path) -> None:
@@ -80,13 +89,18 @@ class IndexSync:
             if file.name == FULL_FILE or (reading.decoder.has_descriptor and not is_increment):
                 published_at = reading.decoder.published_at or int(self._run.database.now())
                 position = _position_beside(file, published_at)
-            if position and applied and position.published_at < applied.published_at:
+            authority = Authority.FULL if position and applied else Authority.INCREMENT
+            if position and self._is_superseded(position, applied):
                 logger.warning("%s is older than the last import, and withdraws nothing.", file)
-                position = None
+                position, authority = None, Authority.OUTDATED
             if position and applied and position == Position(applied.published_at):
                 position = applied
-            is_full = bool(position and applied)
-            self.changes += await reading.apply(position, self._listener, is_full=is_full)
+            self.changes += await reading.apply(position, self._listener, authority)
+
+    def _is_superseded(self, position: Position, applied: Position | None) -> bool:
+        """Whether a later state was imported. One dated in the future is not believed."""
+        tomorrow = self._run.database.now() + DAY
+        return applied is not None and position.published_at < applied.published_at < tomorrow
 
     def _warn_if_stale(self, position: Position) -> None:
         now = self._run.database.now()
@@ -113,25 +127,81 @@ class IndexSync:
             self._fetcher.other_witnesses.append(witness)
         return properties
 
+    async def _take_full(self, scope: Scope, properties: Properties) -> None:
+        """Import the full file as of its own time, and then the increments that came after it."""
+        latest = position = properties.position
+        applied = (await self._run.read(index_imports.state, scope)).applied
+        async with (
+            self._downloaded(FULL_FILE, latest) as file,
+            self._reading(scope, file) as reading,
+        ):
+            if (own_time := reading.decoder.published_at) not in (None, latest.published_at):
+                position = Position(own_time or 0, latest.chain)
+            is_outdated = self._is_superseded(position, applied)
+            authority = Authority.OUTDATED if is_outdated else Authority.FULL
+            self.changes += await reading.apply(position, self._listener, authority)
+        file.unlink(missing_ok=True)
+        if position.published_at < latest.published_at:
+            logger.info("The full file is of %s. Taking the later increments.", iso(own_time))
+            if problem := await self._take_increments(scope, properties, position):
+                logger.warning("%s `-a force=1` takes the full file again later.", problem)
+
     async def _take_increments(
         self, scope: Scope, properties: Properties, applied: Position
     ) -> str | None:
         """Returns why the increments do not suffice, if they don't."""
-        latest, numbers = properties.position, properties.increments_after(applied)
+        latest = properties.position
+        numbers: Sequence[int] | None = properties.increments_after(applied)
+        if (
+            numbers is None
+            and applied.chain
+            and applied == Position(applied.published_at, latest.chain)
+        ):
+            numbers = await self._increments_since(applied.published_at, properties)
         if numbers is None:
             return "The chain of increments is broken: none leads on from the last import."
-        if not numbers and latest != applied and latest.published_at >= applied.published_at:
+        if not numbers and latest != applied:
             await self._run.write(index_imports.finish, scope, latest)
         for number in numbers:
             try:
-                await self._take(scope, increment_file(number), latest, number)
+                await self._take_increment(scope, number, latest)
             except Missing as missing:
                 return f"The chain of increments is broken: number {number} is gone ({missing})."
         return None
 
-    async def _take(
-        self, scope: Scope, name: str, latest: Position, number: int | None = None
-    ) -> None:
+    async def _increments_since(self, time: int, properties: Properties) -> list[int]:
+        """Download the increments from the newest back to a time, which only their headers tell."""
+        numbers: list[int] = []
+        for number in sorted(properties.increments, reverse=True):
+            try:
+                async with self._downloaded(increment_file(number), properties.position) as file:
+                    if (time_of(file) or time + 1) <= time:
+                        file.unlink()
+                        return numbers
+            except Missing:
+                break
+            numbers.insert(0, number)
+        # The first increment of a chain follows the full file that began it.
+        if numbers[:1] != [1] and time < properties.position.published_at:
+            logger.warning(
+                "The increments may not reach back to the full file of %s, so releases may be "
+                "missing. `-a force=1` takes the full file again, once it is renewed.",
+                iso(time),
+            )
+        return numbers
+
+    async def _take_increment(self, scope: Scope, number: int, latest: Position) -> None:
+        name, position = increment_file(number), latest
+        async with self._downloaded(name, latest) as file, self._reading(scope, file) as reading:
+            if number != latest.increment:
+                then = reading.decoder.published_at or latest.published_at
+                position = replace(latest, increment=number, published_at=then)
+            self.changes += await reading.apply(position, self._listener, Authority.INCREMENT)
+        file.unlink(missing_ok=True)
+
+    @asynccontextmanager
+    async def _downloaded(self, name: str, latest: Position) -> AsyncIterator[Path]:
+        """A file of the index on disk. It is deleted if the block finds it damaged."""
         # The full file is replaced under its name, so a download belongs to one state of the index.
         file = self._folder / f"{zlib.crc32(repr(latest).encode()):08x}" / name
         for earlier in set(self._folder.glob("*")) - {file.parent}:
@@ -141,18 +211,10 @@ class IndexSync:
             await self._fetcher.confirmed(
                 Download(self._run, self._fetcher.get, url, file).fetch, url
             )
-            async with self._reading(scope, file) as reading:
-                position = latest
-                if number not in (None, latest.increment):
-                    then = reading.decoder.published_at or latest.published_at
-                    position = replace(latest, increment=number, published_at=then)
-                self.changes += await reading.apply(
-                    position, self._listener, is_full=number is None
-                )
+            yield file
         except FormatError as error:
             file.unlink(missing_ok=True)
             raise FormatError(f"{url} was not imported: {error}.") from None
-        file.unlink(missing_ok=True)
 
     @asynccontextmanager
     async def _reading(self, scope: Scope, file: Path) -> AsyncIterator[FileImport]:

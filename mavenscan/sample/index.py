@@ -39,8 +39,10 @@ def index_bytes(records: Iterable[Fields], at: int) -> bytes:
 class SampleIndex:
     """Each `publish` rewrites the full file, and after the first adds an increment."""
 
-    def __init__(self, repository: SampleRepository) -> None:
+    def __init__(self, repository: SampleRepository, *, like_central: bool = False) -> None:
+        """Central describes a version's checksum or Gradle module in place of its main file."""
         self.repository = repository
+        self._like_central = like_central
         self.published_at = 0
         self._chain = 0
         self._last = 0
@@ -64,7 +66,10 @@ class SampleIndex:
         """In the order of deployment, which scatters a component's records as on Central."""
         every = [(r, c) for c in self.repository.components.values() for r in c.releases.values()]
         every.sort(key=lambda pair: pair[0].at)
-        return {each["u"]: each for r, c in every for each in _records(c, r)}
+        records = (each for r, c in every for each in _records(c, r))
+        if self._like_central:
+            records = (odd for each in records for odd in _as_on_central(each))
+        return {each["u"]: each for each in records}
 
     def _properties(self) -> str:
         kept = range(self._last, max(self._last - INCREMENTS_KEPT, 0), -1)
@@ -99,6 +104,18 @@ def _records(component: Component, release: Release) -> Iterable[Fields]:
             "d": f"{component.artifact} as of {release.version}",
             "1": hashlib.sha1(file.body).hexdigest(),
         }
+
+
+def _as_on_central(record: Fields) -> Iterable[Fields]:
+    packaging, at, *_ = record["i"].split("|")
+    if record["u"].endswith("|NA"):
+        extension = "pom.sha512" if packaging == "pom" else "module"
+        key = f"{record['u']}|{extension}"
+    else:
+        yield record
+        extension, key = "jar.sha512", f"{record['u']}.sha512"
+    sha1 = hashlib.sha1(key.encode()).hexdigest()
+    yield {**record, "u": key, "i": f"{extension}|{at}|128|0|0|0|{extension}", "1": sha1}
 
 
 def _java_utf8(text: str) -> bytes:

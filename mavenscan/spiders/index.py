@@ -2,22 +2,19 @@
 
 import math
 import os
-from collections.abc import Iterable
 from pathlib import Path
 from typing import ClassVar
 
 from mavenscan.crawl import endings
 from mavenscan.errors import BadInput, FormatError, MavenscanError
 from mavenscan.fetch.faults import PageFailed
-from mavenscan.items import Component
-from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.index_properties import FOLDER
+from mavenscan.published_index.items import ItemMaker
 from mavenscan.published_index.sync import IndexSync
 from mavenscan.spiders.base import MavenSpider
 from mavenscan.store.catalog import index_imports
 from mavenscan.store.catalog.index_merge import Changes
 from mavenscan.store.database import Transaction
-from mavenscan.store.queries import lookup
 from mavenscan.store.queue import frontier
 from mavenscan.times import iso
 
@@ -43,8 +40,7 @@ class IndexSpider(MavenSpider):
 
     async def work(self) -> None:
         run = self.run
-        # An item costs more than importing its component does, so only a feed gets any.
-        listener = self._emit_components if self.settings.getdict("FEEDS") else None
+        listener = ItemMaker(run, self.emit, every_component=bool(self.settings.getdict("FEEDS")))
         self._sync = sync = IndexSync(self.fetcher, listener)
         if self._file:
             try:
@@ -70,28 +66,3 @@ class IndexSpider(MavenSpider):
             news = "No new version. " if not lines and self.run.ending == endings.FINISHED else ""
             lines.append(f"{news}The index is imported as of {iso(state.applied.published_at)}.")
         return [*lines, *super().report(tx)]
-
-    async def _emit_components(self, paths: Iterable[str]) -> None:
-        for path in paths:
-            if item := await self.run.read(self._item, path):
-                await self.emit(item)
-
-    def _item(self, tx: Transaction, path: str) -> Component | None:
-        run = self.run
-        row = frontier.find(tx, run.scope.repository_id, path)
-        if row is None or row.excluded or not row.is_component:
-            return None
-        found = lookup.component(tx, Coordinates.at(path), run.repository, policy=run.config.policy)
-        began = iso(run.worker.started_at)
-        return Component(
-            *(run.repository.url, path, found.group_id, found.artifact_id),
-            versions=[
-                {"version": v.version, "published_at": v.published_at} for v in found.versions
-            ],
-            updated_at=found.updated_at,
-            new_versions=[v.version for v in found.versions if v.is_news and v.found_at >= began],
-            highest=found.highest,
-            highest_stable=found.highest_stable,
-            checked_at=found.checked_at,
-            next_visit_at=found.next_visit_at,
-        )

@@ -3,7 +3,8 @@
 Merging the same batch again changes nothing, which makes any interruption harmless.
 """
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,15 +12,16 @@ from sqlalchemy import Row, bindparam, select
 
 from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.index_records import Release, prose
-from mavenscan.maven.version import is_stable
+from mavenscan.maven.version import is_stable, sort_versions
 from mavenscan.planning import Plan, Policy
 from mavenscan.planning.fixed import Fixed
 from mavenscan.planning.lanes import Phase
 from mavenscan.planning.plan import scatter
 from mavenscan.store import bulk, repositories
-from mavenscan.store.catalog import plans
+from mavenscan.store.catalog import events, plans
 from mavenscan.store.catalog.components import seed
-from mavenscan.store.catalog.index_versions import Merged, VersionMerge
+from mavenscan.store.catalog.events import Change, Kind
+from mavenscan.store.catalog.index_versions import Authority, Merged, VersionMerge
 from mavenscan.store.catalog.plans import Budget
 from mavenscan.store.database import Transaction
 from mavenscan.store.queue import frontier as rows
@@ -32,6 +34,11 @@ from mavenscan.times import DAY
 
 # Each component's versions, by path.
 Batch = Mapping[str, Mapping[str, Release]]
+# The versions that are new releases, by path.
+News = Mapping[str, list[str]]
+
+# A release can miss a rebuild of the index, and still be news when it comes with a later one.
+INDEX_LAG = 14 * DAY
 
 _f, _c = frontier.c, components.c
 _SUMMARY = (
@@ -42,7 +49,7 @@ _AT_PATHS = (_f.repository_id == bindparam("repo"), _f.path.in_(bindparam("paths
 _IDS = select(_f.path, _f.id).where(*_AT_PATHS)
 _ROWS = (
     select(_f.path, _f.id, _f.is_component, _f.due_at, _f.deadline, _f.pin_seconds)
-    .add_columns(_f.relist_at, _f.relist_seconds, *(_c[name] for name in _SUMMARY))
+    .add_columns(_f.relist_at, _f.relist_seconds, _c.checked_at, *(_c[name] for name in _SUMMARY))
     .outerjoin_from(frontier, components)
     .where(*_AT_PATHS)
 )
@@ -58,10 +65,14 @@ class Terms:
     repository_id: int
     budget: Budget
     relist_seconds: float
-    # The file names all there is, so what it lacks is withdrawn.
-    is_full: bool
-    # The catalog was imported before, so what the file adds was released since.
-    is_news: bool
+    authority: Authority
+    # The time of the index that was imported before, if one was.
+    imported_at: int | None
+
+    def absent_at(self, checked_at: int | None) -> int | None:
+        """When we last looked for a component's versions, in the index or by a check."""
+        by_index = self.imported_at and self.imported_at - INDEX_LAG
+        return min(filter(None, (by_index, checked_at)), default=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +89,7 @@ class Changes:
         return f"Added {counted(self.added, 'version')} and withdrew {self.withdrawn:,}."
 
 
-def merge(tx: Transaction, batch: Batch, terms: Terms) -> Changes:
+def merge(tx: Transaction, batch: Batch, terms: Terms) -> tuple[Changes, News]:
     excluded = tuple(steering.excluded(tx, terms.repository_id))
     paths = [path for path in batch if not path.startswith(excluded)]
     found = {row.path: row for row in _at(tx, _ROWS, terms, paths)}
@@ -87,27 +98,41 @@ def merge(tx: Transaction, batch: Batch, terms: Terms) -> Changes:
     first_plans = {
         path: _first_plan(rule, [r.published_at for r in kept if r.published_at], now, path)
         for path in paths
-        if path not in stored and (kept := [r for r in batch[path].values() if r.files])
+        if path not in stored and (kept := [r for r in batch[path].values() if r.is_present])
     }
     ids = _enter_frontier(tx, first_plans, found, terms)
 
     by_id = {row.id: batch[path] for path, row in stored.items()}
-    versions = VersionMerge(tx, by_id, is_full=terms.is_full, is_news=terms.is_news)
-    new_components, gained, added, withdrawn = [], len(first_plans), 0, 0
+    versions = VersionMerge(tx, by_id, terms.authority)
+    results, new_components, gained = {}, [], len(first_plans)
     for path, plan in first_plans.items():
-        merged, named = versions.add(ids[path], batch[path]), Coordinates.at(path)
+        merged = results[path] = versions.add(ids[path], batch[path], terms.absent_at(None))
+        named = Coordinates.at(path)
         key = (ids[path], terms.repository_id, named.group_id, named.artifact_id)
-        new_components.append((*key, *_summary(merged, plan), *_about(_newest(batch[path]))))
-        added += merged.added
+        new_components.append((*key, *_summary(merged, plan), *_about(batch[path].values())))
     for path, row in stored.items():
-        merged = versions.add(row.id, batch[path])
-        _update_component(tx, row, merged, _newest(batch[path]), rule, terms)
+        merged = results[path] = versions.add(row.id, batch[path], terms.absent_at(row.checked_at))
+        _update_component(tx, row, merged, batch[path], rule)
         gained += bool(merged.present) - bool(row.version_count)
-        added, withdrawn = added + merged.added, withdrawn + merged.withdrawn
     bulk.insert(tx, components, _NEW_COMPONENT, new_components)
     versions.write()
+
+    added = sum(len(merged.new) + merged.count(Kind.RETURNED) for merged in results.values())
+    withdrawn = sum(merged.count(Kind.WITHDRAWN) for merged in results.values())
     repositories.add_to_totals(tx, terms.repository_id, gained, added - withdrawn)
-    return Changes(added, withdrawn)
+    return Changes(added, withdrawn), _record_events(tx, terms.repository_id, results)
+
+
+def _record_events(tx: Transaction, repository_id: int, results: Mapping[str, Merged]) -> News:
+    changes, news = [], defaultdict(list)
+    for path, merged in results.items():
+        for kind, version, date in merged.events:
+            named = Coordinates.at(path)
+            changes.append(Change(kind, named.group_id, named.artifact_id, version, date))
+            if kind is Kind.RELEASED:
+                news[path].append(version)
+    events.record(tx, repository_id, changes)
+    return dict(news)
 
 
 def components_between(
@@ -155,41 +180,37 @@ def _enter_frontier(
 
 
 def _update_component(
-    tx: Transaction,
-    row: Row[Any],
-    merged: Merged,
-    newest: Release,
-    rule: Policy,
-    terms: Terms,
+    tx: Transaction, row: Row[Any], merged: Merged, releases: Mapping[str, Release], rule: Policy
 ) -> None:
     plan = old_plan = Plan.unpack(row.plan)
     if merged.dates:
         plan = rule.learned(plan, merged.dates, int(tx.now))
     if plan != old_plan:
         rows.replan(tx, row, plan)
-    about = row.packaging, row.name, row.description
-    if newest.files and (terms.is_full or not any(about) or _is_latest(newest, row)):
-        about = _about(newest)
+    # What is stored may have come from a POM, so only a later release replaces it.
+    later = (r for name in merged.new if _is_latest(r := releases[name], row))
+    choices = _about(later), (row.packaging, row.name, row.description), _about(releases.values())
+    about = (first or second or third for first, second, third in zip(*choices, strict=True))
     values = (*_summary(merged, plan), *about)
     if values != row[-len(_SUMMARY) :]:
         tx.execute(_UPDATE, {"component": row.id, **dict(zip(_SUMMARY, values, strict=True))})
 
 
 def _is_latest(release: Release, row: Row[Any]) -> bool:
-    # A check may have dated this very release a little later than its file.
-    return release.has_main and (release.published_at or 0) + DAY > (row.last_release_at or 0)
+    # A check may have dated a release of the same day a little later than its file.
+    return (release.published_at or 0) + DAY > (row.last_release_at or 0)
 
 
 def _summary(merged: Merged, plan: Plan) -> tuple[Any, ...]:
-    present = merged.present
+    present = merged.new if merged.new == list(merged.present) else sort_versions(merged.present)
     highest, stable = present[-1] if present else None, filter(is_stable, reversed(present))
     return len(present), highest, next(stable, None), plan.last_release_at, plan.pack()
 
 
-def _newest(releases: Mapping[str, Release]) -> Release:
-    kept = (release for release in reversed(list(releases.values())) if release.files)
-    return max(kept, key=lambda each: (each.has_main, each.published_at or 0), default=Release())
-
-
-def _about(release: Release) -> tuple[str | None, str | None, str | None]:
-    return release.packaging, prose(release.name), prose(release.description)
+def _about(releases: Iterable[Release]) -> tuple[str | None, str | None, str | None]:
+    """The packaging, name and description of the newest release that has them."""
+    described = [release for release in releases if release.files][::-1]
+    if not described:
+        return None, None, None
+    newest = max(described, key=lambda each: (each.has_main, each.published_at or 0))
+    return newest.packaging, prose(newest.name), prose(newest.description)

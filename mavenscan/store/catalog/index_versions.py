@@ -3,14 +3,17 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any
 
 from sqlalchemy import bindparam, select
 
 from mavenscan.maven.index_records import FileName, Release
 from mavenscan.maven.version import sort_versions
+from mavenscan.planning.news import is_news
 from mavenscan.planning.presence import INDEX
 from mavenscan.store import bulk
+from mavenscan.store.catalog.events import Kind
 from mavenscan.store.catalog.versions import next_id
 from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.schema.catalog import SHELF, files, versions
@@ -18,7 +21,7 @@ from mavenscan.store.schema.catalog import SHELF, files, versions
 _v, _f = versions.c, files.c
 _VERSIONS = select(
     *(_v.component_id, _v.version, _v.id, _v.sources),
-    *(_v.published_at, _v.dated_by_listing, _v.packaging),
+    *(_v.published_at, _v.dated_by_listing, _v.packaging, _v.has_sidecar_record),
 ).where(_v.component_id.in_(bindparam("ids")))
 _FILES = select(_f.version_id, _f.classifier, _f.extension, _f.size, _f.sha1, _f.in_index).where(
     _f.version_id.in_(bindparam("ids"))
@@ -27,35 +30,48 @@ _UPDATE_VERSION = versions.update().where(_v.id == bindparam("version_id"))
 _DELETE_FILE = files.delete().where(
     *(column == bindparam(column.name) for column in files.primary_key)
 )
-_NEW_VERSION = "id component_id version published_at packaging"
+_NEW_VERSION = "id component_id version published_at packaging has_sidecar_record is_news"
+_CHANGING = ("sources", "published_at", "packaging", "has_sidecar_record")
 _NEW_FILE = "version_id shelf classifier extension size sha1"
 
 
-@dataclass(frozen=True, slots=True)
+class Authority(Enum):
+    """What a file of the index may say about versions that the catalog has."""
+
+    # It adds and removes the files that its records name.
+    INCREMENT = "increment"
+    # It names all there is, so what it lacks is withdrawn.
+    FULL = "full"
+    # A full file that is older than the last import only adds versions that the catalog lacks.
+    OUTDATED = "outdated"
+
+
+@dataclass(slots=True)
 class Merged:
     """One component's versions after the merge."""
 
-    # Lowest first.
-    present: list[str]
-    added: int
-    withdrawn: int
-    # The release dates that the catalog did not have.
+    # Each version that is present, with its date.
+    present: dict[str, int | None]
+    # The versions that the catalog lacked, lowest first.
+    new: list[str]
+    # The release dates that the catalog lacked.
     dates: list[int]
+    # The releases, withdrawals and returns.
+    events: list[tuple[Kind, str, int | None]]
+
+    def count(self, kind: Kind) -> int:
+        return sum(each[0] is kind for each in self.events)
 
 
 class VersionMerge:
     """Collects the changes for a batch of components, and writes them together."""
 
     def __init__(
-        self,
-        tx: Transaction,
-        stored: Mapping[int, Mapping[str, Release]],
-        *,
-        is_full: bool,
-        is_news: bool,
+        self, tx: Transaction, stored: Mapping[int, Mapping[str, Release]], authority: Authority
     ) -> None:
         """`stored` is the part of the batch that the catalog has already, by component id."""
-        self._tx, self._is_full, self._is_news = tx, is_full, is_news
+        self._tx, self._authority = tx, authority
+        self._is_full = authority is Authority.FULL
         self._next_id = next_id(tx)
         self._new_versions: list[tuple[Any, ...]] = []
         self._changed_versions: list[dict[str, Any]] = []
@@ -68,32 +84,41 @@ class VersionMerge:
         for ids in bulk.slices(list(stored)):
             for row in tx.execute(_VERSIONS, {"ids": ids}).all():
                 self._versions[row[0]][row[1]] = row
-                if is_full or row[1] in stored[row[0]]:
+                if self._is_full or row[1] in stored[row[0]]:
                     concerned.append(row[2])
         for ids in bulk.slices(concerned):
             for row in tx.execute(_FILES, {"ids": ids}).all():
                 self._files[row[0]][row[1:3]] = row[3:]
 
-    def add(self, component_id: int, releases: Mapping[str, Release]) -> Merged:
+    def add(
+        self, component_id: int, releases: Mapping[str, Release], absent_at: int | None
+    ) -> Merged:
+        """A new version is news if it was published after `absent_at`, when we last looked."""
         known = self._versions.get(component_id, {})
-        new = sort_versions(n for n, each in releases.items() if each.files and n not in known)
-        dates = [self._insert(component_id, name, releases[name]) for name in new]
-        present, added, withdrawn = [*new], len(new), 0
+        new = sort_versions(n for n, each in releases.items() if each.is_present and n not in known)
+        present = {name: releases[name].published_at for name in new}
+        merged = Merged(present, new, [date for date in present.values() if date], [])
+        for name, date in present.items():
+            is_release = is_news(date, absent_at)
+            self._insert(component_id, name, releases[name], is_release)
+            if is_release:
+                merged.events.append((Kind.RELEASED, name, date))
         for name, row in known.items():
-            sources = row.sources
-            if name in releases or (self._is_full and sources & INDEX):
+            sources, date = row.sources, row.published_at
+            is_concerned = name in releases or (self._is_full and sources & INDEX)
+            if is_concerned and self._authority is not Authority.OUTDATED:
                 sources, date = self._update(row, releases.get(name) or Release())
-                dates.append(date)
-                added += bool(sources and not row.sources)
-                withdrawn += bool(row.sources and not sources)
+                if date and date != row.published_at:
+                    merged.dates.append(date)
+                if bool(sources) != bool(row.sources):
+                    merged.events.append((Kind.RETURNED if sources else Kind.WITHDRAWN, name, date))
             if sources:
-                present.append(name)
-        ordered = sort_versions(present) if known else present
-        return Merged(ordered, added, withdrawn, [date for date in dates if date])
+                present[name] = date
+        return merged
 
     def write(self) -> None:
         tx = self._tx
-        shared = {"found_at": int(tx.now), "is_news": self._is_news, "sources": INDEX}
+        shared = {"found_at": int(tx.now), "sources": INDEX}
         bulk.insert(tx, versions, _NEW_VERSION, self._new_versions, **shared)
         if self._changed_versions:
             tx.execute(_UPDATE_VERSION, self._changed_versions)
@@ -101,28 +126,31 @@ class VersionMerge:
             tx.execute(_DELETE_FILE, self._old_files)
         bulk.insert(tx, files, _NEW_FILE, self._new_files, in_index=True)
 
-    def _insert(self, component_id: int, name: str, release: Release) -> int | None:
-        number, date = self._next_id, release.published_at
+    def _insert(self, component_id: int, name: str, release: Release, is_release: bool) -> None:
+        number = self._next_id
         self._next_id += 1
-        self._new_versions.append((number, component_id, name, date, release.packaging))
+        facts = (release.published_at, release.packaging, bool(release.has_sidecar), is_release)
+        self._new_versions.append((number, component_id, name, *facts))
         for (classifier, extension), (size, sha1) in release.files.items():
             self._new_files.append((number, number // SHELF, classifier, extension, size, sha1))
-        return date
 
     def _update(self, row: AnyRow, release: Release) -> tuple[int, int | None]:
-        """Returns the version's sources, and its date if that has changed."""
-        _, _, version_id, sources, date, dated_by_listing, packaging = row
-        before = sources, date, packaging
-        sources = sources | INDEX if self._merge_files(version_id, release) else sources & ~INDEX
-        if release.files:
-            packaging = release.packaging or packaging
-            # A file that is attached later does not move the release.
-            if not dated_by_listing and (release.has_main or date is None):
-                date = release.published_at or date
-        if (sources, date, packaging) != before:
-            values = {"sources": sources, "published_at": date, "packaging": packaging}
+        """Returns the version's sources and its date."""
+        _, _, version_id, sources, date, dated_by_listing, packaging, has_sidecar = row
+        before = sources, date, packaging, has_sidecar
+        if self._is_full or release.has_sidecar is not None:
+            has_sidecar = bool(release.has_sidecar)
+        is_shown = self._merge_files(version_id, release) or has_sidecar or release.is_present
+        sources = sources | INDEX if is_shown else sources & ~INDEX
+        # A stored packaging may have come from the POM itself.
+        packaging = packaging or release.packaging
+        # A file that is attached later does not move the release.
+        if not dated_by_listing and (release.has_main or date is None):
+            date = release.published_at or date
+        if (after := (sources, date, packaging, has_sidecar)) != before:
+            values = dict(zip(_CHANGING, after, strict=True))
             self._changed_versions.append({"version_id": version_id, **values})
-        return sources, None if date == before[1] else date
+        return sources, date
 
     def _merge_files(self, version_id: int, release: Release) -> bool:
         """Returns whether the index still names any file of the version."""
