@@ -1,5 +1,6 @@
 """A spider's arguments, checked."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -35,17 +36,23 @@ class Arguments:
     is_rationed: bool
     # Those that only this spider takes.
     options: Mapping[str, str]
+    # The rest of `repo=A,B`, which are asked in order for what the first one lacks.
+    other_repositories: tuple[Repository, ...] = ()
 
     @classmethod
     def parse(
-        cls, given: Mapping[str, str], options: Collection[str], default: Repository | None
+        cls,
+        given: Mapping[str, str],
+        options: Collection[str],
+        default: Repository | None,
+        takes_several_repositories: bool = False,
     ) -> Self:
         known = [*COMMON, *options]
         for name in given.keys() - known:
             raise BadInput(f"This spider has no argument {name!r}. {suggestion(name, known)}")
-        repository = default or Repository(CENTRAL)
-        if "repo" in given:
-            repository = Repository.parse(given["repo"])
+        repository, *others = _repositories(given.get("repo"), default)
+        if others and not takes_several_repositories:
+            raise BadInput("repo: this spider takes one repository. Run it once for each.")
         try:
             limit = whole_number(given["limit"], least=1) if "limit" in given else None
         except ValueError as error:
@@ -58,6 +65,7 @@ class Arguments:
             switch(given, "force") | switch(given, "deltafetch_reset"),
             switch(given, "rationed") or not target.path,
             {name: given[name] for name in options if name in given},
+            tuple(others),
         )
 
     @property
@@ -68,7 +76,16 @@ class Arguments:
         """What a job is about, in one spelling."""
         path = self.target.path
         named = str(Coordinates.at(path)) if self.target.is_component else path
-        return {"repo": self.repository.url, "path": named, **self.job_options}
+        urls = ",".join(each.url for each in (self.repository, *self.other_repositories))
+        return {"repo": urls, "path": named, **self.job_options}
+
+
+def _repositories(text: str | None, default: Repository | None) -> list[Repository]:
+    if text is None:
+        return [default or Repository(CENTRAL)]
+    # A comma can also be a part of a URL's path.
+    names = re.split(r",\s*(?=https?://|(?:central|google)\s*(?:,|$))", text, flags=re.IGNORECASE)
+    return list(dict.fromkeys(map(Repository.parse, names)))
 
 
 def switch(given: Mapping[str, str], name: str) -> bool:

@@ -107,6 +107,8 @@ def _difference(job: Job, spider: str, given: Mapping[str, str], parse: Parse) -
     stored, asked = parse(job.arguments), parse({**job.arguments, **given})
     if (stored.repository, stored.target.path) != (asked.repository, asked.target.path):
         return f"another scope, {stored.repository.url}{stored.target.path}"
+    if stored.other_repositories != asked.other_repositories:
+        return f"other repositories, {job.arguments['repo']}"
     if stored.job_options != asked.job_options:
         return "other arguments: " + (" ".join(map("=".join, stored.options.items())) or "none")
     return None

@@ -28,7 +28,7 @@ from mavenscan.maven.index_properties import (
     Properties,
     increment_file,
 )
-from mavenscan.published_index.download import Download
+from mavenscan.published_index.download import download
 from mavenscan.published_index.file_import import FileImport, Listener
 from mavenscan.published_index.sorting import time_of
 from mavenscan.store.catalog import index_imports
@@ -208,9 +208,7 @@ class IndexSync:
             shutil.rmtree(earlier, ignore_errors=True)
         url = self._run.repository.url_of(FOLDER + name)
         try:
-            await self._fetcher.confirmed(
-                Download(self._run, self._fetcher.get, url, file).fetch, url
-            )
+            await download(self._fetcher, url, file)
             yield file
         except FormatError as error:
             file.unlink(missing_ok=True)

@@ -25,6 +25,7 @@ from mavenscan.text import counted
 class MavenSpider(Spider):
     # The arguments that a spider takes beyond the common ones, each with one line of help.
     options: ClassVar[Collection[str]] = {}
+    takes_several_repositories: ClassVar[bool] = False
     endless: ClassVar[bool] = False
 
     run: Run
@@ -67,7 +68,12 @@ class MavenSpider(Spider):
         components.check(self.settings)
         if config.ca_file:
             tls_context(config.ca_file)
-        parse = partial(Arguments.parse, options=self.options, default=config.repository)
+        parse = partial(
+            Arguments.parse,
+            options=self.options,
+            default=config.repository,
+            takes_several_repositories=self.takes_several_repositories,
+        )
         if folder := self.settings.get("JOBDIR"):
             self.jobdir = resources.enter_context(closing(JobDir(folder)))
             database = resources.enter_context(Database.open(config.database, create=True))

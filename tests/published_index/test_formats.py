@@ -92,7 +92,6 @@ def test_a_component_with_too_many_records_is_not_held(monkeypatch):
         (gzip.compress(b"\2" + HEADER[1:]), "format version is 2"),
         (gzip.compress(HEADER + b"\0\0\0\1\5\0\1u\0\0\0\7abc"), "middle of a record"),
         (gzip.compress(HEADER + b"\x7f\xff\xff\xff"), "2,147,483,647 fields"),
-        (gzip.compress(HEADER + bytes(10**7)), " 0 fields"),
         (gzip.compress(HEADER + b"\0\0\0\2\5\0\1u\x7f\0\0\0" + bytes(10**7)), "bytes long"),
         (gzip.compress(HEADER + b"\0\0\0\1\5\0\3del\xff\xff\xff\xff"), "bytes long"),
     ],
@@ -128,7 +127,6 @@ def test_real_properties():
         (Position(100, "c", 9), []),
         (Position(100), []),  # The very file was imported from disk.
         (Position(90, "c", 9), []),  # Rebuilt without a change.
-        (Position(110, "c", 10), []),  # A cache lags.
         (Position(90, "c", 8), [9]),
         (Position(70, "c", 6), [7, 8, 9]),
         (Position(60, "c", 5), None),

@@ -11,8 +11,9 @@ from typing import Any, Self
 from sqlalchemy import Row, bindparam, select
 
 from mavenscan.maven.coordinates import Coordinates
+from mavenscan.maven.history import highest_stable
 from mavenscan.maven.index_records import Release, prose
-from mavenscan.maven.version import is_stable, sort_versions
+from mavenscan.maven.version import sort_versions
 from mavenscan.planning import Plan, Policy
 from mavenscan.planning.fixed import Fixed
 from mavenscan.planning.lanes import Phase
@@ -49,7 +50,13 @@ _AT_PATHS = (_f.repository_id == bindparam("repo"), _f.path.in_(bindparam("paths
 _IDS = select(_f.path, _f.id).where(*_AT_PATHS)
 _ROWS = (
     select(_f.path, _f.id, _f.is_component, _f.due_at, _f.deadline, _f.pin_seconds)
-    .add_columns(_f.relist_at, _f.relist_seconds, _c.checked_at, *(_c[name] for name in _SUMMARY))
+    .add_columns(
+        _f.relist_at,
+        _f.relist_seconds,
+        _c.checked_at,
+        _c.metadata_release,
+        *(_c[name] for name in _SUMMARY),
+    )
     .outerjoin_from(frontier, components)
     .where(*_AT_PATHS)
 )
@@ -191,7 +198,7 @@ def _update_component(
     later = (r for name in merged.new if _is_latest(r := releases[name], row))
     choices = _about(later), (row.packaging, row.name, row.description), _about(releases.values())
     about = (first or second or third for first, second, third in zip(*choices, strict=True))
-    values = (*_summary(merged, plan), *about)
+    values = (*_summary(merged, plan, row.metadata_release), *about)
     if values != row[-len(_SUMMARY) :]:
         tx.execute(_UPDATE, {"component": row.id, **dict(zip(_SUMMARY, values, strict=True))})
 
@@ -201,10 +208,10 @@ def _is_latest(release: Release, row: Row[Any]) -> bool:
     return (release.published_at or 0) + DAY > (row.last_release_at or 0)
 
 
-def _summary(merged: Merged, plan: Plan) -> tuple[Any, ...]:
+def _summary(merged: Merged, plan: Plan, release: str | None = None) -> tuple[Any, ...]:
     present = merged.new if merged.new == list(merged.present) else sort_versions(merged.present)
-    highest, stable = present[-1] if present else None, filter(is_stable, reversed(present))
-    return len(present), highest, next(stable, None), plan.last_release_at, plan.pack()
+    stable = highest_stable(present, merged.present.get, release)
+    return len(present), present[-1] if present else None, stable, plan.last_release_at, plan.pack()
 
 
 def _about(releases: Iterable[Release]) -> tuple[str | None, str | None, str | None]:
