@@ -1,6 +1,7 @@
 """`mavenscan backtest`: how soon each policy would have found a history's releases."""
 
 import json
+import re
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import click
 from mavenscan.cli.delay_chart import delay_chart
 from mavenscan.cli.history_file import read_history
 from mavenscan.errors import BadInput
-from mavenscan.planning.backtest import Backtest, Result
+from mavenscan.planning.backtest import Backtest, IndexSchedule, Result
 from mavenscan.times import parse_time
 
 FEWEST_CHECKS, MOST_CHECKS = 0.1, 180
@@ -27,6 +28,17 @@ FEWEST_CHECKS, MOST_CHECKS = 0.1, 180
     help="The budget for each component, on average.",
 )
 @click.option(
+    "--index-every",
+    metavar="DAYS",
+    help="Add a published index with an increment every DAYS, or at random gaps such as 7-28.",
+)
+@click.option(
+    "--index-stall",
+    type=click.IntRange(1, 3650),
+    metavar="DAYS",
+    help="Let that index stall once for DAYS, in the middle of the window.",
+)
+@click.option(
     "--plot",
     type=click.Path(dir_okay=False, writable=True, path_type=Path),
     metavar="SVG",
@@ -34,7 +46,14 @@ FEWEST_CHECKS, MOST_CHECKS = 0.1, 180
 )
 @click.option("--json", "as_json", is_flag=True, help="Write JSON.")
 def backtest(
-    file: Path, start: str, days: int, checks_per_year: float, plot: Path | None, as_json: bool
+    file: Path,
+    start: str,
+    days: int,
+    checks_per_year: float,
+    index_every: str | None,
+    index_stall: int | None,
+    plot: Path | None,
+    as_json: bool,
 ) -> None:
     """Replay a release history through each planning policy.
 
@@ -43,7 +62,8 @@ def backtest(
     if not FEWEST_CHECKS <= checks_per_year <= MOST_CHECKS:
         raise BadInput(f"--checks-per-year must be from {FEWEST_CHECKS} to {MOST_CHECKS}")
     start_at = parse_time(start)
-    test = Backtest(read_history(file), start_at, days)
+    index = _index_schedule(index_every, index_stall)
+    test = Backtest(read_history(file), start_at, days, index)
     results = test.run(checks_per_year)
     if as_json:
         click.echo(json.dumps({name: asdict(each) for name, each in results.items()}, indent=2))
@@ -61,6 +81,17 @@ def backtest(
         except OSError as error:
             raise BadInput(f"cannot write {plot}: {error.strerror}") from None
         click.echo(f"Drew {plot}.", err=True)
+
+
+def _index_schedule(every: str | None, stall: int | None) -> IndexSchedule | None:
+    if every is None:
+        if stall:
+            raise BadInput("--index-stall needs --index-every")
+        return None
+    found = re.fullmatch(r"(\d{1,4})(?:\.0)?(?:-(\d{1,4}))?d?", every.strip())
+    if not found or not 1 <= int(found[1]) <= int(found[2] or found[1]):
+        raise BadInput(f"--index-every: {every!r} is not a number of whole days like 7, or 7-28")
+    return IndexSchedule(int(found[1]), int(found[2] or found[1]), stall or 0)
 
 
 def _table(results: dict[str, Result]) -> str:

@@ -30,6 +30,10 @@ class Fixed:
         due = min(plan.next_visit_at, fresh.next_visit_at)
         return replace(fresh, next_visit_at=due, checked_at=plan.checked_at, heard_at=plan.heard_at)
 
+    def replanned(self, group: Mapping[int, Plan], now: int) -> dict[int, Plan]:
+        """The fixed rule takes no notice of the index."""
+        return {}
+
     def explain(self, plan: Plan, now: int) -> str:
         return (
             f"The fixed rule adds {span(self.step)} for each unchanged check in a row "

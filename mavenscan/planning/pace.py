@@ -9,6 +9,7 @@ import math
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
+from mavenscan.planning.outlook import Outlook
 from mavenscan.times import DAY, YEAR
 
 # How strongly a debt of one round stretches waits, at once and for good in each round it lasts.
@@ -34,6 +35,8 @@ class Pace:
     backlog: float = 0.0
     """The budget of times when nothing ran. It pays for catching up, and for nothing else."""
     stretch: float = 1.0
+    outlook: Outlook | None = None
+    """Only for a repository whose published index is imported."""
 
     @classmethod
     def start(cls, checks_per_year: float, now: int) -> Self:
@@ -44,7 +47,21 @@ class Pace:
 
     @classmethod
     def unpack(cls, text: str) -> Self:
-        return cls(**json.loads(text))
+        fields = json.loads(text)
+        outlook = fields.pop("outlook", None)
+        return cls(**fields, outlook=outlook and Outlook(**outlook))
+
+    def with_index(self, indexed_at: int, now: int, components: int, checks: int) -> Self:
+        """The pace for an index of this time. If it is another one, all plans must be made anew."""
+        if self.outlook is None or (self.outlook.is_stale and indexed_at > self.outlook.indexed_at):
+            outlook = Outlook.first(indexed_at, now, checks, self.checks_per_year)
+        else:
+            budget = components * self.checks_per_year
+            outlook = self.outlook.renewed(indexed_at, now, checks, budget)
+        if outlook is self.outlook:
+            return self
+        # What was saved while the index did the work must not be spent once it is stale.
+        return type(self)(self.checks_per_year, now, checks, outlook=outlook)
 
     def retuned(self, now: int, components: int, checks: int, checks_per_year: float) -> Self:
         """The pace after a running total of `checks`. It is this very one for a day at a time."""

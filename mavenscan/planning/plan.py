@@ -81,6 +81,9 @@ class Policy(Protocol):
     def learned(self, plan: Plan, releases: Sequence[int], now: int) -> Plan:
         """Take in releases that became known without a check."""
 
+    def replanned(self, group: Mapping[int, Plan], now: int) -> dict[int, Plan]:
+        """Those of a group's plans that change, now that the outlook for the index has."""
+
     def explain(self, plan: Plan, now: int) -> str:
         """One sentence on why the next visit is when it is."""
 

@@ -20,8 +20,8 @@ _JITTER = 0.2
 # A release that a sibling points to is worth fetching sooner than one that time alone suggests.
 _POINTED_TO, _ON_ITS_OWN = 1.4, 0.6
 _FOLLOWER = 0.5
-_WEAKEST_TIE = 0.1
-_URGENCY_BANDS = (0.1, 0.4, 1.0)
+WEAKEST_TIE = 0.1
+URGENCY_BANDS = (0.1, 0.4, 1.0)
 
 
 class Planner:
@@ -38,7 +38,7 @@ class Planner:
         wait = min(max(self._wait(rate, 0, 0, phase), DAY), self._longest)
         # Spread over a whole wait, components found together cost a steady rate from the start.
         wait = DAY + round((wait - DAY) * share)
-        urgency = bisect(_URGENCY_BANDS, rate * wait / DAY)
+        urgency = bisect(URGENCY_BANDS, rate * wait / DAY)
         return Plan(now + wait, now, last, now, urgency, phase=phase, rate=rate, release_days=days)
 
     def checked(
@@ -51,7 +51,7 @@ class Planner:
             bond = tie(days, sibling.release_days, sibling.checked_at // DAY)
             pending = bond.pending if last is not None and last > sibling.checked_at else 0
             strength = bond.follows * bond.covered
-            if (bond.follows if pending else strength) < _WEAKEST_TIE:
+            if (bond.follows if pending else strength) < WEAKEST_TIE:
                 continue
             moved[number] = self._informed(sibling, bond, pending, now)
             # A sibling that has heard from someone else since does not rely on this component.
@@ -81,15 +81,20 @@ class Planner:
         # The release that was expected has come to light without a check.
         return self._scheduled(replace(known, misses=0), max(plan.heard_at, last), 0.0, earliest)
 
+    def replanned(self, group: Mapping[int, Plan], now: int) -> dict[int, Plan]:
+        """Take over from the planner that relied on the index, as if all were found today."""
+        return {
+            number: replace(
+                self.first([day * DAY for day in plan.release_days], now, number),
+                checked_at=plan.checked_at,
+                last_release_at=plan.last_release_at,
+            )
+            for number, plan in group.items()
+        }
+
     def explain(self, plan: Plan, now: int) -> str:
         wait = span(plan.next_visit_at - plan.checked_at)
-        rate = plan.rate * YEAR / DAY
-        if plan.last_release_at is None:
-            history = "None of its releases has a known date"
-        elif rate < 1:
-            history = f"Its last release was {span(max(now - plan.last_release_at, 0))} ago"
-        else:
-            history = f"It releases about every {span(DAY / plan.rate)}"
+        history = describe_history(plan, now)
         by_time_alone = plan.rate * (plan.heard_at - plan.checked_at) / DAY
 
         if plan.unseen >= max(0.5, 1.5 * by_time_alone):
@@ -126,7 +131,7 @@ class Planner:
             plan.checked_at,
             plan.last_release_at,
             heard_at,
-            bisect(_URGENCY_BANDS, expected * (1 + plan.followers)),
+            bisect(URGENCY_BANDS, expected * (1 + plan.followers)),
             plan.misses,
             plan.phase,
             plan.rate,
@@ -139,3 +144,12 @@ class Planner:
         """Seconds until enough releases are expected. It is negative once that is past."""
         enough = self._patience * math.sqrt(rate) * (1 - _JITTER * phase / 255)
         return round(DAY * (enough - unseen) / rate / math.sqrt(1 + _FOLLOWER * followers))
+
+
+def describe_history(plan: Plan, now: int) -> str:
+    if plan.last_release_at is None:
+        return "None of its releases has a known date"
+    # One or two releases show no rhythm, whatever rate the planner assumes.
+    if plan.rate * YEAR / DAY < 1 or len(plan.release_days) < 3:
+        return f"Its last release was {span(max(now - plan.last_release_at, 0))} ago"
+    return f"It releases about every {span(DAY / plan.rate)}"

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from mavenscan.crawl.replanning import replan_if_due
 from mavenscan.crawl.run import POLL, Run
 from mavenscan.errors import BadInput, FormatError, MavenscanError
 from mavenscan.fetch.dialects import Get, page_request, require_ok
@@ -233,6 +234,7 @@ class IndexSync:
                 await run.sleep(POLL)
         try:
             yield
+            await replan_if_due(run)
         except OSError as error:
             raise MavenscanError(f"The index cannot be read or kept on disk: {error}") from None
         finally:

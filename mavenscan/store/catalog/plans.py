@@ -1,4 +1,4 @@
-"""The planner's stored state: a repository's pace, and the plans of a component's siblings."""
+"""Stores the planner's state: a repository's pace, and the plans of a component's siblings."""
 
 from dataclasses import dataclass
 
@@ -40,14 +40,18 @@ class Budget:
 
 
 def current_policy(tx: Transaction, repository_id: int, budget: Budget) -> Policy:
-    """The policy to plan with now, with the repository's pace brought up to date."""
+    return policy(budget.policy, current_pace(tx, repository_id, budget))
+
+
+def current_pace(tx: Transaction, repository_id: int, budget: Budget) -> Pace:
+    """The repository's pace, brought up to date."""
     repository, now = repositories.get(tx, repository_id), int(tx.now)
     checks_per_year = budget.per_component(repository.components)
     before = Pace.unpack(repository.pace) if repository.pace else Pace.start(checks_per_year, now)
     pace = before.retuned(now, repository.components, repository.checks, checks_per_year)
     if pace is not before or not repository.pace:
         repositories.update(tx, repository_id, pace=pace.pack())
-    return policy(budget.policy, pace)
+    return pace
 
 
 def after_check(tx: Transaction, rule: Policy, component: AnyRow, releases: list[int]) -> Plan:
@@ -62,7 +66,12 @@ def after_check(tx: Transaction, rule: Policy, component: AnyRow, releases: list
         }
     plans = {sibling: Plan.unpack(row.plan) for sibling, row in siblings.items()}
     plan, moved = rule.checked(plan, releases, plans, int(tx.now))
-    if moved:
-        tx.execute(_SAVE, [{"component": key, "plan": new.pack()} for key, new in moved.items()])
-        rows.replan_all(tx, [(siblings[key], new) for key, new in moved.items()])
+    save(tx, [(siblings[key], new) for key, new in moved.items()])
     return plan
+
+
+def save(tx: Transaction, changes: list[tuple[AnyRow, Plan]]) -> None:
+    """Store plans that changed without a visit. Each row has an id, a deadline and a pin."""
+    if changes:
+        tx.execute(_SAVE, [{"component": row.id, "plan": plan.pack()} for row, plan in changes])
+        rows.replan_all(tx, changes)
