@@ -75,8 +75,8 @@ def test_a_bad_line_is_named_and_nothing_is_added(tmp_path, database):
     assert "targets.txt, line 3: 'my favourite libraries'" in result.output
     assert '"due": 0' in mavenscan("status", "--json").output
 
-    file.write_text("org.a:lib\n", encoding="utf-16")
-    assert "save it as UTF-8" in mavenscan("add", str(file)).output
+    file.write_text("org.a:caf\u00e9\n", encoding="latin-1")
+    assert "save the file as UTF-8" in mavenscan("add", str(file)).output
     assert "cannot be read" in mavenscan("add", "missing.txt").output
 
 

@@ -17,6 +17,7 @@ from mavenscan.crawl.run import LOCK_WAIT, Run
 from mavenscan.errors import BadInput, DatabaseError
 from mavenscan.fetch.fetcher import Fetcher
 from mavenscan.fetch.handler import tls_context
+from mavenscan.store.catalog import events
 from mavenscan.store.database import Database, Transaction
 from mavenscan.store.queries import status
 from mavenscan.text import counted
@@ -127,3 +128,6 @@ class MavenSpider(Spider):
                     self.last_lines += self.report(tx)
                 made = counted(run.requests, "request")
                 self.last_lines.append(f"Made {made}. Database: {run.database.location}")
+            if run.ending == endings.FINISHED:
+                with run.database.write() as tx:
+                    events.expire(tx, run.config.event_days)

@@ -3,8 +3,29 @@
 Times are seconds since the epoch. docs/database.md describes the tables for those who read them.
 """
 
-from mavenscan.store.schema import base, catalog, downloads, events, hosts, poms, queue, search
+from mavenscan.store.schema import (
+    base,
+    catalog,
+    downloads,
+    events,
+    forgetting,
+    hosts,
+    poms,
+    queue,
+    search,
+)
 from mavenscan.store.schema.base import tables
 
 # Importing a module adds its tables to `tables`.
-__all__ = ["base", "catalog", "downloads", "events", "hosts", "poms", "queue", "search", "tables"]
+__all__ = [
+    "base",
+    "catalog",
+    "downloads",
+    "events",
+    "forgetting",
+    "hosts",
+    "poms",
+    "queue",
+    "search",
+    "tables",
+]
