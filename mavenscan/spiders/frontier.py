@@ -22,7 +22,7 @@ from mavenscan.spiders.base import MavenSpider
 from mavenscan.store import repositories
 from mavenscan.store.catalog import disappearances
 from mavenscan.store.database import Transaction
-from mavenscan.store.queue import claims, frontier, steering
+from mavenscan.store.queue import claims, clock_errors, frontier, steering
 from mavenscan.store.queue.claims import Claim
 from mavenscan.text import printable
 from mavenscan.visiting import breaker, meaning
@@ -61,7 +61,7 @@ class FrontierSpider(MavenSpider):
         self.crawler.signals.connect(self._note_pipeline_error, signals.item_error)
         with run.database.write() as tx:
             self.seed(tx)
-            frontier.mend_due_times(tx, run.scope.repository_id, run.config.cadences.longest)
+            clock_errors.mend_due_times(tx, run.scope.repository_id, run.config.cadences.longest)
             if self.runner.settings.accept_deletions:
                 disappearances.check_unconfirmed(tx, run.scope)
             if run.arguments.force:

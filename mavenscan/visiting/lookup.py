@@ -14,7 +14,7 @@ from mavenscan.maven.pattern import Pattern
 from mavenscan.maven.target import Target
 from mavenscan.store.catalog import lookups
 from mavenscan.store.catalog.lookups import KnownVersions, known_versions
-from mavenscan.store.queries import unknown
+from mavenscan.store.queries.suggestions import unknown_component
 from mavenscan.visiting import meaning
 from mavenscan.visiting.pages import ReadListing
 from mavenscan.visiting.visit import Visit, VisitRunner
@@ -80,7 +80,7 @@ class Lookup:
             known = await self.component(component, wanted=wanted, force=run.arguments.force)
             if not known.versions:
                 cause = known.cause or "it is no component, or has no versions"
-                near = (await run.read(unknown.unknown, component, None)).suggestions
+                near = (await run.read(unknown_component, component, None)).suggestions
                 if near and str(component) not in near:
                     cause += f". Did you mean {' or '.join(near)}?"
                 yield Unknown(component, None, cause)

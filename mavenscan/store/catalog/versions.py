@@ -4,10 +4,11 @@ from collections.abc import Collection, Mapping, Set
 from dataclasses import dataclass, replace
 from typing import Self
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, select
 
 from mavenscan.maven.version import is_snapshot
 from mavenscan.planning.presence import LISTING, METADATA, Presence
+from mavenscan.store.catalog.version_ids import last_version_id
 from mavenscan.store.database import Transaction
 from mavenscan.store.schema.catalog import versions
 
@@ -21,7 +22,6 @@ _OF_COMPONENT = select(
     _v.metadata_missed_at,
     _v.listing_missed_at,
 ).where(_v.component_id == bindparam("component"))
-_LAST_ID = select(func.max(_v.id))
 _INSERT = versions.insert()
 _UPDATE = versions.update().where(_v.id == bindparam("version_id"))
 
@@ -98,8 +98,7 @@ def differ_from(tx: Transaction, component_id: int, declared: Collection[str]) -
 
 def next_id(tx: Transaction) -> int:
     """The id for a new version. Writers take turns, so the ids follow the order of commits."""
-    last: int | None = tx.execute(_LAST_ID).scalar()
-    return (last or 0) + 1
+    return last_version_id(tx) + 1
 
 
 def insert(

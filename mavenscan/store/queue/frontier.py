@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Executable, bindparam, or_, select, text
+from sqlalchemy import Executable, bindparam, select, text
 from sqlalchemy.dialects import postgresql, sqlite
 
 from mavenscan.errors import BadInput
@@ -13,10 +13,9 @@ from mavenscan.maven.target import Target, past_limits
 from mavenscan.planning import Plan
 from mavenscan.planning.lanes import AT_ONCE, RAISED, Phase, inherited
 from mavenscan.store.database import AnyRow, Transaction
-from mavenscan.store.queue.claims import IN_ANY_LANE, WAITING
+from mavenscan.store.queue import clock_errors
 from mavenscan.store.queue.scope import Scope
 from mavenscan.store.schema.queue import exclusions, frontier
-from mavenscan.times import DAY, YEAR
 
 _f = frontier.c
 _AT = select(frontier).where(_f.repository_id == bindparam("repo"), _f.path == bindparam("at"))
@@ -119,20 +118,7 @@ def forget(tx: Transaction, row_id: int) -> None:
     tx.execute(frontier.delete().where(_f.id == row_id, ~_f.is_component))
 
 
-def mend_due_times(tx: Transaction, repository_id: int, longest_wait: float) -> None:
-    """Make the rows due that were planned while the clock stood far in the future.
-
-    A far due time alone is no sign of that: with a small budget, a component's plan is that long.
-    """
-    too_far = (
-        *(_f.repository_id == repository_id, IN_ANY_LANE, WAITING),
-        _f.due_at > tx.now + longest_wait + YEAR,
-    )
-    tomorrow = tx.now + DAY
-    is_from_the_future = or_(_f.visited_at > tomorrow, _f.found_at > tomorrow)
-    has_no_plan = or_(~_f.is_component, _f.cause.is_not(None))
-    if tx.execute(select(_f.id).where(*too_far, is_from_the_future | has_no_plan).limit(1)).first():
-        tx.execute(frontier.update().where(*too_far).values(due_at=tx.now))
+mend_due_times = clock_errors.mend_due_times
 
 
 def repeated_ancestor(

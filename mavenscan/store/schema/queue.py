@@ -64,6 +64,14 @@ frontier = Table(
     Index("frontier_pinned", "repository_id", "pin_seconds", **where("pin_seconds IS NOT NULL")),
 )
 
+# The time at which a crawl last started, or saw the clock jump. See store.queue.clock_errors.
+clock_readings = Table(
+    "clock_readings",
+    tables,
+    repository_id(primary_key=True),
+    Column("read_at", Long, nullable=False),
+)
+
 exclusions = Table(
     "exclusions",
     tables,

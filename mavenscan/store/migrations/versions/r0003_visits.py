@@ -27,6 +27,12 @@ def upgrade() -> None:
     _partial_index("frontier_failing", ["repository_id", "id"], "cause IS NOT NULL")
     _partial_index("frontier_unconfirmed", ["repository_id"], "deletion_unconfirmed")
 
+    op.create_table(
+        "clock_readings",
+        sa.Column("repository_id", sa.Integer, sa.ForeignKey("repositories.id"), primary_key=True),
+        sa.Column("read_at", Long, nullable=False),
+    )
+
 
 def _partial_index(name: str, columns: list[str], condition: str) -> None:
     where = sa.text(condition)
