@@ -1,0 +1,17 @@
+"""Fixtures for tests that crawl on the virtual clock."""
+
+import pytest
+
+from tests.support.simulation import SimulatedProject
+
+
+@pytest.fixture
+def sim(database):
+    with SimulatedProject(database) as project:
+        yield project
+
+
+@pytest.fixture
+def any_sim(any_database):
+    with SimulatedProject(any_database) as project:
+        yield project
