@@ -1,6 +1,7 @@
 """A simulated year of the real `watch`, beside the backtest of the same releases.
 
     python -m benchmarks.watch_year [--components N] [--seed N] [--allowance N]
+        [--index-every DAYS] [--checks-per-year N]
 
 The store's clock is shifted a day at a time, and each day lasts until `watch` has nothing left that
 it may do. It takes about ten minutes, mostly asleep.
@@ -15,8 +16,17 @@ import time
 from collections import deque
 from pathlib import Path
 
+from mavenscan.maven.index_properties import (
+    FOLDER,
+    FULL_FILE,
+    PROPERTIES,
+    Properties,
+    increment_file,
+)
+from mavenscan.planning import Pace
 from mavenscan.planning.politeness import ROUTINE_SHARE
 from mavenscan.sample import SampleRepository, SampleServer, generate
+from mavenscan.sample.index import SampleIndex
 from mavenscan.store import repositories
 from mavenscan.store.database import Database
 from mavenscan.store.queries import status
@@ -35,10 +45,34 @@ def releases_until(end, components, seed):
     )
 
 
+class LaggingIndex:
+    """Publishes an increment every so many days, which holds what is over a day old."""
+
+    def __init__(self, repository, history, start, every):
+        self.repository, self.every = repository, every * DAY
+        self.left, self.index = deque(history), SampleIndex(SampleRepository())
+        self.published_at = start - self.every
+        self.publish_if_due(start, lag=0)
+
+    def publish_if_due(self, now, lag=DAY):
+        if now + HOUR < self.published_at + self.every:
+            return
+        self.published_at = int(now)
+        while self.left and self.left[0][0] < now - lag:
+            at, *gav = self.left.popleft()
+            self.index.repository.release(*gav, at=at)
+        self.index.publish(self.published_at)
+        properties = Properties.parse(self.index.repository.file(FOLDER + PROPERTIES).body)
+        names = (FULL_FILE, increment_file(properties.position.increment))
+        for name in (*names, *(f"{name}.sha1" for name in names), PROPERTIES):
+            if file := self.index.repository.file(FOLDER + name):
+                self.repository.put(FOLDER + name, file.body)
+
+
 class Simulation:
-    def __init__(self, database, server, future, allowance):
+    def __init__(self, database, server, future, allowance, index=None):
         self.database, self.server, self.future = database, server, deque(future)
-        self.allowance = allowance
+        self.allowance, self.index = allowance, index
         self.daily_requests = []
 
     def totals(self):
@@ -49,10 +83,18 @@ class Simulation:
         while self.future and self.future[0][0] <= self.database.now() + days * DAY:
             at, *gav = self.future.popleft()
             self.server.repository.release(*gav, at=at)
+        if self.index:
+            self.index.publish_if_due(self.database.now() + days * DAY)
         self.server.log.clear()
         self.database.shift_clock(days * DAY)
+        if self.index:
+            wait_until(self._has_taken_the_index, 120)
         wait_until(self._is_quiet, 120)
         self.daily_requests.append(len(self.server.log))
+
+    def _has_taken_the_index(self):
+        outlook = Pace.unpack(self.totals().pace).outlook
+        return outlook and outlook.indexed_at == self.index.published_at
 
     def _is_quiet(self):
         with self.database.read() as tx:
@@ -62,12 +104,13 @@ class Simulation:
         return len(log) >= self.allowance * ROUTINE_SHARE and time.time() - log[-1].time > 1
 
 
-def backtest(project, folder, history, start, checks_per_year):
+def backtest(project, folder, history, start, checks_per_year, index_every):
     file = folder / "history.csv"
     with file.open("w", newline="") as out:
         rows = [(*gav, iso(at)) for at, *gav in history]
         csv.writer(out).writerows([("group_id", "artifact_id", "version", "published_at"), *rows])
     options = ["--start", iso(start), "--days", 365, "--checks-per-year", checks_per_year]
+    options += ["--index-every", index_every] if index_every else []
     return json.loads(project.run("backtest", file, *options, "--json").stdout)
 
 
@@ -76,6 +119,8 @@ def main():
     parser.add_argument("--components", type=int, default=400)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--allowance", type=int, default=80)
+    parser.add_argument("--index-every", type=int)
+    parser.add_argument("--checks-per-year", type=float, default=12)
     options = parser.parse_args()
 
     # One in the morning, so that each step of a day stays within one day's allowance.
@@ -94,11 +139,14 @@ def main():
         Database.open(str(project.database), create=True) as database,
     ):
         database.shift_clock(start - database.now())
-        assert project.crawl("deepscan", server).code == 0
+        project.env = {"MAVENSCAN_CHECKS_PER_YEAR": options.checks_per_year}
+        every = options.index_every
+        index = every and LaggingIndex(repository, history, start, every)
+        assert project.crawl("index" if index else "deepscan", server).code == 0
         database.shift_clock(start - database.now())
         watch = project.start("watch", server, {"MAVENSCAN_REQUESTS_PER_DAY": options.allowance})
         wait_until(lambda: watch.is_crawling, 60)
-        simulation = Simulation(database, server, future, options.allowance)
+        simulation = Simulation(database, server, future, options.allowance, index)
         component_days = 0
         for _ in range(365):
             simulation.next_day()
@@ -114,7 +162,7 @@ def main():
         assert max(simulation.daily_requests) <= options.allowance, "the allowance was exceeded"
         lines = project.run("releases", "--since", iso(start + DAY // 2), "--json").stdout
         news = [json.loads(line) for line in lines.splitlines()]
-        replayed = backtest(project, Path(folder), history, start, round(checks_per_year, 2))
+        replayed = backtest(project, Path(folder), history, start, round(checks_per_year, 2), every)
 
     delays = [
         (parse_time(each["found_at"]) - parse_time(each["published_at"])) / DAY

@@ -84,7 +84,10 @@ class MavenSpider(Spider):
             arguments = parse(given)
             database = resources.enter_context(Database.open(config.database, create=True))
         config.check_caps(arguments.repository.host)
-        self.run = Run(self.crawler, config, database, arguments, endless=self.endless)
+        concurrency = scrapy_settings.take_concurrency(self.settings)
+        self.run = Run(
+            self.crawler, config, database, arguments, endless=self.endless, concurrency=concurrency
+        )
         resources.callback(self.run.leave)
         self.fetcher = Fetcher(self.run)
 

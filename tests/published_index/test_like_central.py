@@ -1,15 +1,19 @@
 """The index with Central's habits: records of checksums, and files that a cache keeps too long."""
 
+import time
+
 import pytest
 from alembic import command
 from sqlalchemy import text
 
 from mavenscan.maven.index_records import releases
+from mavenscan.planning.outlook import STALE_AFTER
 from mavenscan.sample.index import PREFIX, SampleIndex, index_bytes
 from mavenscan.store import migrations
 from mavenscan.store.database import Database
 from mavenscan.store.location import Location
-from tests.support.scans import LONG_AGO, assert_ended, repository_of
+from mavenscan.times import DAY, YEAR
+from tests.support.scans import LONG_AGO, assert_ended, many, repository_of, shift_clock
 
 EVENTS = "SELECT kind, artifact_id, version FROM events ORDER BY id"
 PACKAGINGS = (
@@ -130,3 +134,16 @@ def test_the_migration_mends_what_release_1_0_stored(any_project, sql):
     assert sql(any_project, versions) == [("pom", False, 4), (None, True, 4)]
     assert sql(any_project, "SELECT packaging FROM components") == [("pom",)]
     assert sql(any_project, "SELECT extension FROM files") == [("pom",)]
+
+
+def test_plans_rely_on_the_index_until_it_is_stale(any_project, serve, sql):
+    project, repository = any_project, many(40)
+    server, last_due = serve(repository), "SELECT max(due_at) FROM frontier"
+    SampleIndex(repository).publish()
+    assert_ended(project.crawl("index", server), 0)
+    assert sql(project, last_due)[0][0] > time.time() + 2 * YEAR
+    assert "what the index misses" in project.show("org.acme:lib1")["next_visit_reason"]
+
+    shift_clock(project, STALE_AFTER + DAY)
+    assert_ended(project.crawl("update", server), 0, "too old to rely on")
+    assert sql(project, last_due)[0][0] < time.time() + STALE_AFTER + YEAR + 2 * DAY
