@@ -11,6 +11,7 @@ from tests.support.guard.sitecustomize import NOTES_VARIABLE  # The import arms 
 from tests.support.nginx import Nginx
 from tests.support.postgres import Postgres, find_programs
 from tests.support.project import Project
+from tests.support.simulation.fixtures import any_sim, sim  # noqa: F401
 
 
 @pytest.fixture(scope="session", autouse=True)
