@@ -7,7 +7,7 @@ from mavenscan.maven.pom.environment import Environment
 from mavenscan.maven.pom.faults import PastLimit
 from mavenscan.maven.pom.inheritance import SUPER_POM, Lineage
 from mavenscan.maven.pom.management import Management
-from mavenscan.maven.pom.model import Dependency, Pom
+from mavenscan.maven.pom.model import Pom
 from mavenscan.maven.pom.profiles import ActivationContext, with_profiles
 from mavenscan.maven.pom.repository import Repository
 from mavenscan.maven.pom.source import Gav
@@ -71,22 +71,25 @@ class ModelBuilder:
             trace.invalid(f"its parents form a cycle at {gav}")
             return None
         lineage, read = self._lineages.get((gav, packaging)) or self._parent(gav, packaging, below)
-        if lineage and len(below) + lineage.length > MAX_PARENTS:
+        if lineage and len(below) + len(lineage.poms) > MAX_PARENTS:
             raise PastLimit(f"it has over {MAX_PARENTS} parents")
         trace.include(read, "" if below else f"in its parent {gav} or above, ")
         return lineage
 
-    def bom(self, entry: Dependency, packaging: str, trace: Trace) -> Management | None:
+    def bom(self, gav: Gav, packaging: str, trace: Trace) -> Management | None:
         """The dependency management that an import brings."""
-        gav = Gav(entry.group_id, entry.artifact_id, entry.version or "")
         if not all(gav):
-            trace.invalid(f"the import {entry!s:.200} lacks a groupId, artifactId or version")
+            trace.invalid(f"the import {gav!s:.200} lacks a groupId, artifactId or version")
             return None
         if gav in self._importing:
             self._import_cycles += 1
             trace.invalid(f"the imports form a cycle at {gav}")
             return None
+        if not self._importing:
+            self._imports_read = 0
         management, read = self._boms.get((gav, packaging)) or self._import(gav, packaging)
+        if management:
+            self._check_import_depth(management.depth)
         trace.include(read, "" if self._importing[1:] else f"in the BOM {gav}, ")
         return management
 
@@ -133,14 +136,17 @@ class ModelBuilder:
         return self._lineages.put((gav, packaging), lineage, trace, lineage.size if lineage else 0)
 
     def _boms_of(self, draft: Draft, packaging: str, trace: Trace) -> list[Management]:
-        if len(self._importing) > MAX_IMPORT_DEPTH:
-            raise PastLimit(f"its imports are nested over {MAX_IMPORT_DEPTH} deep")
+        self._check_import_depth(0)
         self._importing.append(draft.gav)
         try:
-            boms = [self.bom(entry, packaging, trace) for entry in draft.managed.imports]
+            boms = [self.bom(entry.gav, packaging, trace) for entry in draft.managed.imports]
         finally:
             self._importing.pop()
         return [bom for bom in boms if bom is not None]
+
+    def _check_import_depth(self, below: int) -> None:
+        if len(self._importing) + below > MAX_IMPORT_DEPTH:
+            raise PastLimit(f"its imports are nested over {MAX_IMPORT_DEPTH} deep")
 
     def _import(self, gav: Gav, packaging: str) -> tuple[Management | None, Trace]:
         self._imports_read += 1

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from mavenscan.maven.pom.generic_version import compare, generic_key
+from mavenscan.maven.pom.hash_order import hash_order
 
 _INTERVAL = re.compile(r"([\[(])([^\])]*+)([\])])\s*+,?\s*+")
 
@@ -50,7 +51,9 @@ class Constraint:
 
     def select(self, versions: Iterable[str]) -> tuple[str, ...]:
         """The versions inside the range, lowest first."""
-        return tuple(sorted(filter(self.admits, dict.fromkeys(versions)), key=generic_key))
+        # Equal versions, such as 1 and 1.0, stay in the order of Maven's hash map.
+        listed = hash_order(dict.fromkeys(versions))
+        return tuple(sorted(filter(self.admits, listed), key=generic_key))
 
     @property
     def only_version(self) -> str | None:

@@ -82,7 +82,7 @@ class DependencyList:
 
 
 def _replaced(entry: Dependency, replacements: dict[str, str]) -> Dependency:
-    get: Callable[..., str] = replacements.get  # type: ignore[assignment]
+    get: Callable[..., str] = replacements.get
     texts = entry[:8]
     exclusions = entry.exclusions and tuple([(get(g, g), get(a, a)) for g, a in entry.exclusions])
     return Dependency._make((*map(get, texts, texts), exclusions))

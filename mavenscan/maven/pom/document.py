@@ -25,22 +25,27 @@ _PROLOG = re.compile(
     """,
     re.DOTALL | re.VERBOSE | re.ASCII,
 )
-_OTHER_VERSION = re.compile(r"""<\?xml\s+version\s*=\s*["'](?!1\.0["'])""")
+_DECLARATION = re.compile(r"<\?xml\s[^>]*+")
+_TAG = re.compile(r"<\w[^<>]*+>")
+_ATTRIBUTE_VALUE = re.compile(r"""=\s*+(?:"[^"]*+"|'[^']*+')(?=\w)""")
 _ENTITY = re.compile(r"&([A-Za-z0-9]{2,8});")
 _CONTROL = re.compile(r"(<!--.*?(?:-->|\Z))|[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", re.DOTALL)
 _HTML_ONLY = name2codepoint.keys() - {"amp", "lt", "gt", "quot"}
 
 
-def parse_document(body: bytes) -> Element:
-    """The root element. Maven ignores a DTD, so it is cut out before the parser can see it."""
+def parse_document(body: bytes, *, forgiving: bool = False) -> Element:
+    """The root element. Maven ignores a DTD, so it is cut out before the parser can see it.
+
+    `forgiving` overlooks what an editor may do to the XML declaration, which Maven does not.
+    """
     if len(body) > MAX_POM_BYTES:
         raise PastLimit(f"it is larger than {MAX_POM_BYTES >> 20} MiB")
     text = _decode(body)
     prolog = _PROLOG.match(text)
     assert prolog is not None
     head = prolog["before"]
-    if _OTHER_VERSION.match(head):
-        raise InvalidPom("only XML 1.0 is allowed")
+    if not forgiving and (declaration := _DECLARATION.match(head)):
+        _check_declaration(declaration[0], prolog["blanks"], wide=body[:2] in _WIDE)
     # What is cut out leaves its line breaks, so that an error names the right line.
     head += "\n" * (prolog["blanks"] + (prolog["doctype"] or "")).count("\n")
     rest = text[prolog.end() :]
@@ -48,7 +53,7 @@ def parse_document(body: bytes) -> Element:
     with suppress(expat.ExpatError):
         return _parse(f"{head}<!DOCTYPE project>{rest}")
     try:
-        return _parse(head + _html_entities(rest) + _CONTROL.sub(lambda m: m[1] or " ", rest))
+        return _parse(head + _html_entities(rest) + _repaired(rest))
     except expat.ExpatError as error:
         raise InvalidPom(f"it is not well-formed XML: {error}") from None
 
@@ -63,6 +68,22 @@ def _decode(body: bytes) -> str:
         return body.decode(encoding, "replace")
     except (LookupError, UnicodeError):
         raise InvalidPom(f"its encoding, {encoding:.40}, is unknown") from None
+
+
+def _check_declaration(declaration: str, blanks: str, wide: bool) -> None:
+    if len(blanks) > 1:
+        raise InvalidPom("it has blank lines or spaces before its XML declaration")
+    if not re.search(r"version\s*=\s*.1\.0\W", declaration):
+        raise InvalidPom("its XML version is not 1.0")
+    if wide and "encoding" in declaration and "utf-16" not in declaration.lower():
+        raise InvalidPom("it is written in UTF-16, but declares another encoding")
+
+
+def _repaired(text: str) -> str:
+    """Mend what only Maven accepts: control characters, and attributes with no space between."""
+    content, end, trailer = text.rpartition(">")
+    content = _CONTROL.sub(lambda found: found[1] or " ", content) + end
+    return _TAG.sub(lambda tag: _ATTRIBUTE_VALUE.sub(r"\g<0> ", tag[0]), content) + trailer
 
 
 def _html_entities(text: str) -> str:

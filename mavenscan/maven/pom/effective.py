@@ -68,7 +68,7 @@ def interpolate(
 
 def complete(draft: Draft, boms: Sequence[Management], windows: bool, trace: Trace) -> Model:
     """Apply the dependency management, and check the result."""
-    management = Management(draft.managed.without_imports, boms)
+    management = Management(draft.gav, draft.managed.without_imports, boms)
     dependencies = management.applied_to(draft.dependencies.entries)
     trace.invalid(project_error(draft.fields, draft.modules))
     for dependency in dependencies:

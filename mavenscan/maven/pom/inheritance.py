@@ -37,12 +37,13 @@ class Lineage:
     managed: DependencyList
     licenses: tuple[str, ...] = ()
     modules: tuple[str, ...] = ()
-    # How many POMs are merged here.
-    length: int = 0
+    # The POMs that are merged here, nearest first.
+    poms: tuple[Pom, ...] = ()
 
     @property
     def size(self) -> int:
-        return 2000 + 50 * len(self.properties) + 300 * len(self.managed.entries)
+        merged = 50 * len(self.properties) + 300 * len(self.managed.entries)
+        return merged + sum(pom.size for pom in self.poms)
 
     @cached_property
     def heritable_fields(self) -> dict[str, str]:
@@ -64,7 +65,7 @@ class Lineage:
             managed=self.managed.inherited_by(own.managed),
             licenses=pom.licenses or self.licenses,
             modules=own.modules,
-            length=self.length + 1,
+            poms=(pom, *self.poms),
         )
 
     def _fields_of(self, pom: Pom, directory: str | None) -> dict[str, str]:

@@ -24,7 +24,8 @@ class Interpolator:
         self._fields = fields
         self._properties = properties
         self._answers: dict[str, str] = {}
-        self._open: list[str] = []
+        # The names that are being expanded. A field stands here as a tuple of its path.
+        self._open: list[str | tuple[str]] = []
         self._room = MAX_EXPANDED_CHARACTERS
         self.error: str | None = None
 
@@ -39,7 +40,8 @@ class Interpolator:
             return ""
 
     def _expand(self, text: str) -> str:
-        parts, done = [], 0
+        parts: list[str] = []
+        done = 0
         while (start := text.find("${", done)) >= 0 and (end := text.find("}", start)) >= 0:
             value = self._value(text[start + 2 : end])
             self._room -= len(value)
@@ -55,7 +57,7 @@ class Interpolator:
         if not self._open and name in self._answers:
             return self._answers[name]
         path, prefixed = _field_path(name)
-        if name in self._open or (not prefixed and f"project.{path}" in self._open):
+        if name in self._open or (not prefixed and (path,) in self._open):
             raise InvalidPom(f"${{{name:.80}}} is defined by itself")
         if name not in self._answers:
             self._answers[name] = self._look_up(name, path, prefixed)
@@ -74,7 +76,7 @@ class Interpolator:
             if len(self._open) >= MAX_NESTING:
                 raise PastLimit(f"its properties are nested over {MAX_NESTING} deep")
             # Maven takes ${version} inside the value of ${project.version} for a cycle.
-            self._open.append(f"project.{path}" if is_field and prefixed else name)
+            self._open.append((path,) if is_field and prefixed else name)
             value = self._expand(value)
             self._open.pop()
             return value
@@ -86,6 +88,7 @@ class Interpolator:
         """The values for a name, in Maven's order, and whether each is a field of the model."""
         if prefixed and path in self._fields:
             yield self._fields[path], True
+        name = name.removeprefix(".")
         for properties in self._properties:
             if name in properties:
                 yield properties[name], False

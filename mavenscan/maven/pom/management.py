@@ -4,49 +4,54 @@ from collections.abc import Iterator, Sequence
 
 from mavenscan.maven.pom.dependency_list import DependencyList
 from mavenscan.maven.pom.model import Dependency, ManagementKey, by_key
+from mavenscan.maven.pom.source import Gav
 
 
 class Management:
     """A BOM's entries are looked up where they are, since copying them would be slow."""
 
-    __slots__ = ("_layers", "own")
+    __slots__ = ("depth", "gav", "imported", "own")
 
-    def __init__(self, own: DependencyList, boms: Sequence["Management"] = ()) -> None:
+    def __init__(self, gav: Gav, own: DependencyList, boms: Sequence["Management"]) -> None:
         # Of two entries with one key the first wins, except that an import makes it the last.
         if boms and own.repeats:
             own = DependencyList(tuple(by_key(own.entries).values()))
+        self.gav = gav
         self.own = own
-        layers = {id(own): own.first_by_key} if own.entries else {}
+        # How deep the imports are nested.
+        self.depth: int = max((bom.depth + 1 for bom in boms), default=0)
+        # Every BOM at any depth, in the order of priority, with its own entries.
+        self.imported: dict[Management, dict[ManagementKey, Dependency]] = {}
         for bom in boms:
-            layers.update(bom._layers)
-        self._layers: dict[int, dict[ManagementKey, Dependency]] = layers
+            self.imported[bom] = bom.own.first_by_key
+            self.imported.update(bom.imported)
 
     @property
     def size(self) -> int:
-        return 100 * len(self._layers) + 300 * len(self.own.entries)
+        return 100 * len(self.imported) + 400 * len(self.own.entries)
 
     def __iter__(self) -> Iterator[Dependency]:
         yield from self.own.entries
         seen = set(self.own.first_by_key)
-        for layer in self._layers.values():
-            yield from (entry for key, entry in layer.items() if key not in seen)
-            seen.update(layer)
+        for entries in self.imported.values():
+            yield from (entry for key, entry in entries.items() if key not in seen)
+            seen.update(entries)
 
     def applied_to(self, dependencies: Sequence[Dependency]) -> list[Dependency]:
         """Fill in what each dependency leaves out. Of two with one key, only the last is filled."""
         filled = list(dependencies)
-        if self._layers:
+        if self.own.entries or self.imported:
             for key, at in {entry[:4]: at for at, entry in enumerate(filled)}.items():
                 for entry in self._entries_for(key):
                     filled[at] = _filled(filled[at], entry)
         return filled
 
     def _entries_for(self, key: ManagementKey) -> Sequence[Dependency]:
-        if key in self.own.repeats:
-            return self.own.repeats[key]
-        for layer in self._layers.values():
-            if key in layer:
-                return (layer[key],)
+        if entry := self.own.first_by_key.get(key):
+            return self.own.repeats.get(key) or (entry,)
+        for entries in self.imported.values():
+            if key in entries:
+                return (entries[key],)
         return ()
 
 

@@ -30,6 +30,10 @@ class Dependency(NamedTuple):
         return self[:4]
 
     @property
+    def gav(self) -> Gav:
+        return Gav(self.group_id, self.artifact_id, self.version or "")
+
+    @property
     def is_import(self) -> bool:
         return self.scope == "import" and self.type == "pom"
 

@@ -13,8 +13,8 @@ _URL_SWITCHES = {
 }
 
 
-def read_pom(body: bytes) -> Pom:
-    root = parse_document(body)
+def read_pom(body: bytes, *, forgiving: bool = False) -> Pom:
+    root = parse_document(body, forgiving=forgiving)
     project = read_project(root)
     fields = {"packaging": "jar"}
     _flatten(project, "", fields)

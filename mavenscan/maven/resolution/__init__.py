@@ -3,7 +3,7 @@
 from mavenscan.maven.pom.environment import Environment
 from mavenscan.maven.pom.source import Gav, Missing, Need, Source, VersionList
 from mavenscan.maven.resolution.difference import Change, Difference, diff
-from mavenscan.maven.resolution.reactor import ReadFile
+from mavenscan.maven.resolution.project_files import ReadFile
 from mavenscan.maven.resolution.resolver import Resolver
 from mavenscan.maven.resolution.results import (
     CLASSPATH_SCOPES,

@@ -66,7 +66,7 @@ class Request(NamedTuple):
 def conflict_key(dependency: Dependency) -> ConflictKey:
     group_id, artifact_id, type_, classifier = dependency[:4]
     if type_ in _JAR_TYPES:
-        return group_id, artifact_id, "jar", classifier or _JAR_TYPES[type_]
+        return group_id, artifact_id, "jar", _JAR_TYPES[type_] if classifier is None else classifier
     return group_id, artifact_id, type_, classifier or ""
 
 

@@ -20,6 +20,8 @@ MAX_DEPTH = 200
 MAX_VERTICES = 500_000
 MAX_POMS = 20_000
 
+# The POMs of a longer range are all wanted at once, since each round resolves the tree again.
+_FETCHED_IN_TURN = 100
 _AS_DECLARED = Origin()
 
 
@@ -38,6 +40,7 @@ class Collector:
         self._overrides = overrides
         self._reactor = reactor or {}
         self._read: dict[Gav, Descriptor] = {}
+        self._waiting: set[Gav] = set()
         # Without this sharing, a graph would grow with the number of its paths.
         self._shared: dict[tuple[Gav, ConflictKey, str, frozenset[Exclusion]], list[Vertex]] = {}
         # The vertices on the way from the root to here.
@@ -75,6 +78,9 @@ class Collector:
             for version in versions:
                 chosen = request._replace(gav=request.gav._replace(version=version))
                 if not self._add_version(chosen, exclusions, siblings, origin):
+                    break
+                # A POM that is not here yet may be a relocation, after which Maven reads no more.
+                if chosen.gav in self._waiting and len(versions) <= _FETCHED_IN_TURN:
                     break
 
     def _add_version(
@@ -171,6 +177,7 @@ class Collector:
         self.trace.used.update(trace.used)
         if trace.wanted:
             self.trace.wanted.update(trace.wanted)
+            self._waiting.add(gav)
         elif descriptor.problem:
             self._report(descriptor.problem, gav)
         self._read[gav] = descriptor

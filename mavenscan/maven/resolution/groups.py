@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from heapq import heappop, heappush
 from itertools import count
 
+from mavenscan.maven.pom.hash_order import hash_order
 from mavenscan.maven.resolution.artifact import ConflictKey
 from mavenscan.maven.resolution.graph import Vertex
 
@@ -57,7 +58,7 @@ def acyclic_order(edges: Edges) -> list[int] | None:
 def cyclic_order(roots: list[Vertex]) -> tuple[list[int], dict[int, set[int]]]:
     """Maven's order for groups with cycles, and for each group the others in its cycles."""
     edges, depths = _edges_and_depths(roots)
-    edges = {group: _in_java_order(children) for group, children in edges.items()}
+    edges = {group: dict.fromkeys(hash_order(children)) for group, children in edges.items()}
     waiting = _parent_counts(edges)
     arrival = count()
     ready = sorted((depths[group], next(arrival), group) for group in edges if not waiting[group])
@@ -117,14 +118,6 @@ def _edges_and_depths(roots: list[Vertex]) -> tuple[Edges, dict[int, int]]:
         if parent:
             edges[parent.group][vertex.group] = None
     return edges, depths
-
-
-def _in_java_order(groups: dict[int, None]) -> dict[int, None]:
-    """The order in which a java.util.HashSet gives back small integers."""
-    buckets = 16
-    while len(groups) > buckets * 0.75:
-        buckets *= 2
-    return dict.fromkeys(sorted(groups, key=lambda group: group % buckets))
 
 
 def _cycles(edges: Edges) -> dict[int, set[int]]:

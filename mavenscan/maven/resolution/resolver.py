@@ -14,7 +14,8 @@ from mavenscan.maven.resolution.artifact import Request
 from mavenscan.maven.resolution.collector import Collector
 from mavenscan.maven.resolution.descriptors import Descriptor, Descriptors, problem_of
 from mavenscan.maven.resolution.overrides import Overrides
-from mavenscan.maven.resolution.reactor import Module, PathExists, Reactor, ReadFile
+from mavenscan.maven.resolution.project_files import PathExists, ProjectFiles, ReadFile
+from mavenscan.maven.resolution.reactor import Module, Reactor
 from mavenscan.maven.resolution.results import EffectiveModel, Tree
 from mavenscan.maven.resolution.summary import direct_dependencies, summarize, without_content
 from mavenscan.maven.resolution.trees import resolve_tree
@@ -36,7 +37,9 @@ class Resolver:
     def tree(self, root: Gav, type: str = "jar", classifier: str = "") -> Tree:
         """The tree of a project that depends on `root` and on nothing else."""
         self._descriptors.forget_unfetched()
-        dependency = Dependency(root.group_id, root.artifact_id, type, classifier, root.version)
+        dependency = Dependency(
+            root.group_id, root.artifact_id, type, classifier or None, root.version
+        )
         return resolve_tree(root, [Request.of(dependency)], Collector(self._descriptors))
 
     def model(self, gav: Gav) -> EffectiveModel:
@@ -70,7 +73,7 @@ class Resolver:
         # Any module may depend on any other, so no tree is known until all their models are.
         wanted = tuple({need: None for module in modules for need in module.trace.wanted})
         if wanted:
-            return [Tree(m.gav, "unfetched", wanted=wanted, file=m.file) for m in modules]
+            return [Tree(m.gav, "unfetched", wanted=wanted, file=m.file.path) for m in modules]
         return [self._module_tree(module, reactor, changes) for module in modules]
 
     def project_models(
@@ -83,22 +86,20 @@ class Resolver:
         self, file: PurePath, read: ReadFile, exists: PathExists | None, upgrades: Upgrades
     ) -> list[Module]:
         self._descriptors.forget_unfetched()
-        exists = exists or (lambda path: read(path) is not None)
-        return Reactor(self._builder, read, exists, upgrades).load(file)
+        return Reactor(self._builder, ProjectFiles(read, exists, upgrades), upgrades).load(file)
 
     def _module_tree(
         self, module: Module, reactor: dict[Gav, tuple[Descriptor, Trace]], upgrades: Upgrades
     ) -> Tree:
         if (model := module.model) is None:
             summary = _summary(module)
-            return Tree(
-                module.gav, "failed", (), (), summary.problems, (), summary.used, module.file
-            )
+            problems, file = summary.problems, summary.file
+            return Tree(module.gav, "failed", problems=problems, used=summary.used, file=file)
         overrides = Overrides(model.management, upgrades.pins(model.dependencies))
         collector = Collector(self._descriptors, overrides, reactor)
         collector.trace.include(module.trace)
         tree = resolve_tree(module.gav, map(Request.of, model.dependencies), collector, reactor)
-        return replace(tree, file=module.file)
+        return replace(tree, file=module.file.path)
 
 
 def _descriptor(module: Module) -> Descriptor:
@@ -111,11 +112,11 @@ def _descriptor(module: Module) -> Descriptor:
 def _summary(module: Module) -> EffectiveModel:
     if module.model is None:
         summary = without_content(module.gav, problem_of(module.gav, module.trace), module.trace)
-        return replace(summary, file=module.file)
+        return replace(summary, file=module.file.path)
     entries = module.managed_on_disk
     return replace(
         summarize(module.gav, module.model, module.trace),
-        file=module.file,
-        boms=tuple(Gav(*entry[:2], entry.version or "") for entry in entries if entry.is_import),
+        file=module.file.path,
+        boms=tuple(entry.gav for entry in entries if entry.is_import),
         managed=direct_dependencies(entry for entry in entries if not entry.is_import),
     )

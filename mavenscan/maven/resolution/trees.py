@@ -58,7 +58,9 @@ class _Listing:
             raise PastLimit(f"its tree has over {MAX_VERTICES:,} dependencies")
         for at, vertex in enumerate(children):
             winner = self._winners.get(vertex.group) or vertex
-            if winner is vertex and vertex not in self._ancestors:
+            if winner is vertex:
+                if vertex in self._ancestors:
+                    raise PastLimit(f"Maven cannot settle its cycle at {vertex.request.gav}")
                 index = self._indexes[vertex] = len(self.nodes)
                 self.nodes.append(self._node(vertex, vertex.scope, depth, parent))
                 if vertex.children:

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from mavenscan.errors import BadInput
 from mavenscan.maven.pom.dependency_list import DependencyList
 from mavenscan.maven.pom.effective import Draft
+from mavenscan.maven.pom.management import Management
 from mavenscan.maven.pom.model import Dependency, Pom
-from mavenscan.maven.pom.source import Gav, Need
+from mavenscan.maven.pom.source import Gav
 
 
 class Upgrades:
@@ -33,14 +35,23 @@ class Upgrades:
             draft, dependencies=self._of(draft.dependencies), managed=self._of(draft.managed)
         )
 
-    def of_nested_boms(self, used: Iterable[Need]) -> list[Dependency]:
+    def of_nested_boms(self, boms: Iterable[Management]) -> tuple[Dependency, ...]:
         """Imports to put first, for the BOMs that only another BOM imports."""
-        read = {need[:2]: need.version for need in used if isinstance(need, Gav)}
-        return [
+        nested = {inner.gav[:2] for bom in boms for inner in bom.imported}
+        return tuple(
             Dependency(*component, "pom", version=version, scope="import")
             for component, version in self._versions.items()
-            if read.get(component, version) != version
-        ]
+            if component in nested
+        )
+
+    def check_parents(self, poms: Iterable[Pom]) -> None:
+        """Refuse to change the parent of a POM in the repository, which no project can do."""
+        for pom in poms:
+            if pom.parent and pom.parent[:2] in self._versions:
+                raise BadInput(
+                    f"{pom.parent.component} is a parent of {pom.gav}, which is not part of the"
+                    f" project. Upgrade {pom.gav.component} instead."
+                )
 
     def pins(self, direct: Iterable[Dependency]) -> Mapping[tuple[str, str], str]:
         """The versions that need dependency management, since no direct dependency sets them."""

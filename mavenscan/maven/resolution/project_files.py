@@ -1,0 +1,76 @@
+"""Finds the POMs of a project on disk. The caller reads the files, so nothing here does I/O."""
+
+import os.path
+from collections.abc import Callable
+from pathlib import PurePath
+from typing import NamedTuple
+
+from mavenscan.errors import BadInput
+from mavenscan.maven.pom.constraint import Constraint, is_range
+from mavenscan.maven.pom.faults import InvalidPom, PastLimit
+from mavenscan.maven.pom.model import Pom
+from mavenscan.maven.pom.reader import read_pom
+from mavenscan.maven.pom.source import Gav
+from mavenscan.maven.resolution.upgrades import Upgrades
+
+# Gives a file's bytes, or None if the path is not a file.
+ReadFile = Callable[[PurePath], bytes | None]
+# Tells whether a file or a directory is there.
+PathExists = Callable[[PurePath], bool]
+
+
+class PomFile(NamedTuple):
+    path: PurePath
+    pom: Pom
+
+    def beside(self, path: str) -> PurePath:
+        """Where a path that is written in this POM leads."""
+        joined = self.path.parent / path.replace("\\", "/")
+        return PurePath(os.path.normpath(joined))
+
+    def unusable(self, reason: object) -> BadInput:
+        return BadInput(f"{self.path} cannot be used: {reason}")
+
+
+class ProjectFiles:
+    def __init__(self, read: ReadFile, exists: PathExists | None, upgrades: Upgrades) -> None:
+        self._read = read
+        self._exists = exists or (lambda path: read(path) is not None)
+        self._upgrades = upgrades
+        self._poms: dict[PurePath, PomFile | None] = {}
+
+    def at(self, path: PurePath) -> PomFile | None:
+        """The POM that a path means, which may be a file or a directory."""
+        if path not in self._poms:
+            self._poms[path] = self._parse(path) or self._parse(path / "pom.xml")
+        return self._poms[path]
+
+    def parent_of(self, child: PomFile) -> PomFile | None:
+        """The POM at a child's relativePath, if it is the parent that the child names."""
+        path = child.pom.fields.get("parent.relativePath", "../pom.xml")
+        if child.pom.parent is None or not path:
+            return None
+        found = self.at(child.beside(path))
+        return found if found and _is_meant(child.pom.parent, found.pom.gav) else None
+
+    def exists_for(self, file: PomFile, path: str) -> bool:
+        """A profile may ask about the project's files, but not about the rest of this machine."""
+        own = not PurePath(path).is_absolute() or PurePath(path).is_relative_to(file.path.parent)
+        return own and self._exists(file.beside(path))
+
+    def _parse(self, path: PurePath) -> PomFile | None:
+        if (body := self._read(path)) is None:
+            return None
+        try:
+            return PomFile(path, self._upgrades.of_pom(read_pom(body, forgiving=True)))
+        except (InvalidPom, PastLimit) as error:
+            raise BadInput(f"{path} cannot be used: {error}") from None
+
+
+def _is_meant(parent: Gav, candidate: Gav) -> bool:
+    if parent[:2] != candidate[:2] or not is_range(parent.version):
+        return parent == candidate
+    try:
+        return Constraint.parse(parent.version).admits(candidate.version)
+    except ValueError:
+        return False

@@ -1,0 +1,116 @@
+"""Asks Maven 3.9 what a repository's trees are, and compares the resolver's answers."""
+
+import json
+import os
+import subprocess
+from pathlib import Path, PurePath
+
+from mavenscan.errors import BadInput
+from mavenscan.maven.resolution import Resolver
+from tests.maven.resolution.poms import Fetching
+from tests.support import needs
+
+# For a JVM that lives for seconds, these halve the CPU time.
+QUICK_JVM = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+
+
+def maven_home():
+    """Maven 3.9, as `micromamba create --prefix /opt/maven39 maven` installs it."""
+    return needs.installed(os.environ.get("MAVEN39_HOME", "/opt/maven39/opt/maven"))
+
+
+def maven_classpath():
+    return f"{maven_home()}/lib/*:{maven_home()}/boot/*"
+
+
+def ask_oracle(repository, roots, scratch):
+    """An answer for each root, which is a version and whether it is a project."""
+    needs.program("javac")
+    command = [
+        *(needs.program("java"), *QUICK_JVM, "-Dorg.slf4j.simpleLogger.defaultLogLevel=off"),
+        *("-cp", maven_classpath(), Path(__file__).with_name("Oracle.java")),
+        *(repository.write(scratch / "remote"), scratch / "local"),
+    ]
+    lines = "".join(f"{'project' if project else 'consumer'} {gav}\n" for gav, project in roots)
+    output = subprocess.run(command, input=lines, stdout=subprocess.PIPE, text=True, check=True)
+    return [json.loads(line) for line in output.stdout.splitlines()]
+
+
+def rows(tree):
+    return [list(node[:10]) for node in tree.nodes]
+
+
+def disagreement(repository, root, is_project, expected):
+    """What differs from Maven's answer, or None. The files are fetched a round at a time."""
+    source = Fetching(repository)
+    resolver = Resolver(source)
+    file = PurePath("/project/pom.xml")
+    try:
+        if is_project:
+            read = {file: repository.pom(root)}.get
+            tree = source.until_done(lambda: resolver.project_trees(file, read)[0])
+        else:
+            tree = source.until_done(lambda: resolver.tree(root))
+    except BadInput as error:
+        return None if f"invalid {root}" in expected["problems"] else str(error)
+    if (tree.status, rows(tree)) != (expected["status"], expected["nodes"]):
+        return f"{tree.status} {rows(tree)} {tree.problems}, but Maven has {expected}"
+    if tree.status == "failed":
+        return None
+    problems = sorted({f"{problem.kind} {problem.subject}" for problem in tree.problems})
+    if problems != expected["problems"]:
+        return f"the problems are {problems}, but Maven has {expected['problems']}"
+    # Maven also looks for the builds of a snapshot, which is the source's business here.
+    there = {str(need) for need in repository.files if need.group_id == root.group_id}
+    used = {*map(str, tree.used), str(root)}
+    poms = {name for name in there.intersection(expected["read"]) if name.count(":") == 2}
+    if not poms <= used <= set(expected["read"]):
+        return f"it used {sorted(used)}, but Maven read {expected['read']}"
+    return None
+
+
+def needless_requests(repository, root, expected):
+    """The files that a first tree fetches, although Maven does not read them."""
+    source = Fetching(repository)
+    resolver = Resolver(source)
+    source.until_done(lambda: resolver.tree(root))
+    return set(map(str, source.fetched)) - set(expected["read"])
+
+
+COMPONENTS = """<component-set><components><component>
+  <role>org.apache.maven.AbstractMavenLifecycleParticipant</role><role-hint>trees</role-hint>
+  <implementation>TreePrinter</implementation>
+  <requirements><requirement>
+    <role>org.apache.maven.project.ProjectDependenciesResolver</role>
+    <field-name>resolver</field-name>
+  </requirement></requirements>
+</component></components></component-set>"""
+
+SETTINGS = """<settings><localRepository>{0}/local</localRepository><mirrors><mirror>
+  <id>folder</id><mirrorOf>*</mirrorOf><url>file://{0}/remote</url>
+</mirror></mirrors></settings>"""
+
+
+def ask_mvn(repository, file, scratch):
+    """The tree of each module by its artifactId, from the mvn command itself."""
+    repository.write(scratch / "remote")
+    extension = scratch / "extension"
+    (extension / "META-INF/plexus").mkdir(parents=True)
+    (extension / "META-INF/plexus/components.xml").write_text(COMPONENTS)
+    (scratch / "settings.xml").write_text(SETTINGS.format(scratch))
+    sources = Path(__file__).parent.glob("*.java")
+    javac = [needs.program("javac"), *(f"-J{option}" for option in QUICK_JVM), "-proc:none"]
+    subprocess.run([*javac, "-cp", maven_classpath(), "-d", extension, *sources], check=True)
+    command = [
+        *(maven_home() / "bin/mvn", "--batch-mode", "--quiet", "--offline", "--file", file),
+        *("--settings", scratch / "settings.xml", "-Daether.offline.protocols=file"),
+        *(f"-Dmaven.ext.class.path={extension}", "validate"),
+    ]
+    environment = os.environ | {"MAVEN_OPTS": " ".join(QUICK_JVM)}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return dict(
+        json.loads(line.partition("TREE ")[2])
+        for line in done.stdout.splitlines()
+        if "TREE " in line
+    )
