@@ -42,8 +42,11 @@ def gather(
 
 
 def project_patterns(source: str, repositories: Sequence[Repository] = ()) -> list[Pattern]:
+    return patterns_in(*read_files([source], repositories))
+
+
+def patterns_in(file: ProjectFile) -> list[Pattern]:
     """A pattern without a version for each dependency in a project file, or each line of a list."""
-    [file] = read_files([source], repositories)
     found = [
         Pattern(each.component.group_id, each.component.artifact_id) for each in file.dependencies
     ]

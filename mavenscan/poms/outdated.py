@@ -87,9 +87,10 @@ class Comparison:
             return
         for each in direct:
             found = _versions_of(trees, each.component)
-            if each.version and isinstance(found, tuple):
-                if version := version_in_use(each.version, found[0]):
-                    yield trees.tree(Root(each.component, version))
+            if not each.version or isinstance(found, Missing):
+                continue
+            if version := version_in_use(each.version, found[0]):
+                yield trees.tree(Root(each.component, version))
 
 
 def _from_line(where: str, text: str) -> Dependency:

@@ -12,8 +12,8 @@ from mavenscan.project_files.sbom import read_sbom
 
 _XML_ROOT = re.compile(r"(?:\s++|<\?.*?\?>|<!--.*?-->|<!(?:[^\[>]|\[.*?\])*+>)*+<([\w:.-]+)", re.S)
 _JSON = re.compile(r"\s*(?:\{|\[\s*[\[{\"\]])")
-# No entry of a list has a brace or a tag, a space between two words, or "=" outside a purl.
-_NOT_AN_ENTRY = re.compile(r"[{}<>]|[^\s:]\s+[^\s:]|^[^?]*=|:$")
+# No entry has a brace, a tag, a space between words, "=" outside a purl, or YAML's "key: value".
+_NOT_AN_ENTRY = re.compile(r"[{}<>]|[^\s:]\s+[^\s:]|^[^?]*=|:$|^[^:.]*: ")
 _ADVICE = {
     r"^[ \t]*(?:plugins|dependencies)\s*\{": (
         "a Gradle build script",

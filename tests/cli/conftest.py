@@ -14,7 +14,7 @@ from mavenscan.store import repositories, schema
 from mavenscan.store.catalog import components as recording
 from mavenscan.store.catalog import versions
 from mavenscan.store.catalog.plans import Budget
-from mavenscan.store.catalog.versions import Read
+from mavenscan.store.catalog.versions import VersionsSeen
 from mavenscan.store.database import Database
 from mavenscan.store.queue import frontier
 from mavenscan.times import DAY, parse_time
@@ -35,8 +35,8 @@ class Catalog:
             target = Target(path or Coordinates.parse(name).path, is_component=True)
             row = frontier.ensure(tx, repository.id, target)
             known, budget = versions.load(tx, row.id), Budget("planner", 12, Limits())
-            read = Read(listed=listed)
-            plan = recording.record(tx, row, known, read, budget, is_fresh=news).plan
+            seen, absent_at = VersionsSeen(listed=listed), 0 if news else None
+            plan = recording.record(tx, row, known, seen, budget, absent_at=absent_at).plan
             frontier.update(tx, row.id, is_component=True, due_at=plan.next_visit_at)
             if columns:
                 this = schema.catalog.components.c.id == row.id

@@ -1,8 +1,15 @@
 from hashlib import sha1
 
 from mavenscan.api import Catalog
+from mavenscan.maven.pom.source import Gav
 from mavenscan.maven.repository import CENTRAL
+from mavenscan.store.catalog.poms import save_pom
 from mavenscan.store.schema.catalog import files, versions
+
+POM = (
+    "<project><modelVersion>4.0.0</modelVersion><groupId>{}</groupId><artifactId>{}</artifactId>"
+    "<version>{}</version><dependencies>{}</dependencies></project>"
+)
 
 
 def paired(catalog, *options):
@@ -21,6 +28,63 @@ def test_flavours_pair_within_their_own_line(catalog):
         "32.0-jre 33.0-jre",
     ]
     assert paired(catalog, "g:guava:*-jre") == ["32.0-jre 33.0-rc1-jre", "33.0-rc1-jre 33.0-jre"]
+
+
+def test_strays_and_builds_are_not_paired_as_releases(catalog):
+    catalog.put("g:io", "20040102.030405 2.4 2.4+12-9d41c7e0 2.5")
+    assert paired(catalog, "--stable") == ["2.4 2.5"]
+    assert paired(catalog) == ["2.4 2.4+12-9d41c7e0", "2.4+12-9d41c7e0 2.5"]
+
+
+def test_what_came_out_lately_is_paired_with_the_version_just_before(any_catalog):
+    any_catalog.put("g:a", "1.3 1.4 2.0 2.1 2.2-rc1 2.2 1.5")
+    any_catalog.change(versions, {"version": "2.1"}, packaging="pom")
+    recent = "--since", "2024-01-06"
+    result = any_catalog.run("pairs", *recent)
+    assert result.stdout.split("\t")[1:3] == ["1.5", "2.2"]
+    assert "--with-previous" in result.stderr
+    assert "--with-previous" in any_catalog.run("pairs", "--since", "2024-01-07").stderr
+    assert paired(any_catalog, *recent, "--with-previous") == ["1.4 1.5", "2.2-rc1 2.2"]
+    assert paired(any_catalog, *recent, "--with-previous", "--stable") == ["1.4 1.5", "2.0 2.2"]
+    assert paired(any_catalog, "g:a:1.3", "--with-previous") == []
+
+
+def test_a_sample_is_drawn_from_the_components_that_have_a_pair(catalog):
+    for number in range(30):
+        catalog.put(f"g:lib{number}", ["1", "1-jre 2-android", "1 2"][number % 3])
+    drawn = [row["artifact_id"] for row in catalog.records("pairs", "--json", "--sample", 6)]
+    assert len(drawn) == 6
+    exported = catalog.records("export", "--sample", 6, "--pairable")
+    assert {row["artifact_id"] for row in exported} == set(drawn)
+
+
+def test_both_classpaths_come_from_stored_poms(catalog, tmp_path):
+    catalog.put("g:a", "1 2 3")
+    with catalog.database.write() as tx:
+        for version in "12":
+            uses = f"<groupId>g</groupId><artifactId>b</artifactId><version>{version}</version>"
+            for name, body in (("a", f"<dependency>{uses}</dependency>"), ("b", "")):
+                gav = Gav("g", name, version)
+                save_pom(tx, 1, gav, POM.format(*gav, body).encode())
+    options = "pairs", "--json", "--dependencies", "runtime"
+    first, second = catalog.records(*options)
+    assert [each["file"] for each in first["new_classpath"]["artifacts"]] == [
+        f"{CENTRAL}g/a/2/a-2.jar",
+        f"{CENTRAL}g/b/2/b-2.jar",
+    ]
+    assert (second["old_classpath"]["status"], second["new_classpath"]["status"]) == (
+        "ok",
+        "unfetched",
+    )
+    assert "not complete in 1 pair" in catalog.run(*options).stderr
+
+    for path in ("a/1/a-1", "a/2/a-2", "b/1/b-1", "b/2/b-2"):
+        assert catalog.records(*options, "--dest", tmp_path) == []
+        (tmp_path / "g" / path).parent.mkdir(parents=True)
+        (tmp_path / f"g/{path}.jar").touch()
+    (found,) = catalog.records(*options, "--dest", tmp_path)
+    assert found["old_classpath"]["artifacts"][1]["file"] == str(tmp_path / "g/b/1/b-1.jar")
+    assert "needs --json" in catalog.refusal("pairs", "--dependencies", "runtime")
 
 
 def test_urls_follow_the_directory_and_the_packaging(catalog):

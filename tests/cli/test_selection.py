@@ -1,5 +1,6 @@
 import random
 import re
+import time
 from itertools import islice
 
 import pytest
@@ -8,6 +9,7 @@ from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.pattern import Pattern
 from mavenscan.store.queries.selection import Selection, select, settle
 from mavenscan.store.schema.catalog import versions
+from mavenscan.times import DAY
 
 
 def test_a_bare_group_takes_its_subgroups_but_no_namesake(any_catalog):
@@ -54,6 +56,48 @@ def test_filters_apply_before_latest(any_catalog):
     assert chosen("--range", "[1.10,2.0)", "--stable") == "1.10 1.11"
     assert chosen("--since", "2024-01-04") == "1.11 2.0 3.0-SNAPSHOT"
     assert chosen("g:a:1.*", "--latest", 1) == "1.11"
+
+
+def test_latest_passes_over_strays_and_can_be_taken_per_series(catalog):
+    catalog.put("g:a", "20040616 1.0 1.0.1 1.1 2 2.0.1 2.1 3.0-rc1")
+
+    def chosen(*options):
+        return " ".join(gav.removeprefix("g:a:") for gav in catalog.gavs(*options))
+
+    assert chosen().endswith("3.0-rc1 20040616")
+    assert chosen("--latest", 1) == "3.0-rc1"
+    assert chosen("--latest", 1, "--stable", "--with-previous") == "2.0.1 2.1"
+    assert chosen("--latest-per", "major") == "1.1 2.1 3.0-rc1"
+    assert chosen("--latest-per", "minor", "--stable") == "1.0.1 1.1 2.0.1 2.1"
+    assert chosen("--latest-per", "minor", "--stable", "--latest", 3) == "1.1 2.0.1 2.1"
+    # A filter does not hide the versions that show the stray for what it is.
+    assert chosen("--stable", "--range", "[2.5,)") == ""
+
+
+@pytest.mark.parametrize("text", ["7d", "1w", "168h", "7 days", "7D", "1 week ago"])
+def test_since_takes_a_duration(catalog, text):
+    now = int(time.time())
+    catalog.put("g:a", {"1": now - 7 * DAY - 600, "2": now - 7 * DAY + 600})
+    assert catalog.gavs("--since", text) == ["g:a:2"]
+
+
+def test_the_purls_of_an_export_select_the_same_versions(any_catalog):
+    other = "http://127.0.0.1:1/my%20repo/"
+    any_catalog.put("g:a", "1 2")
+    any_catalog.put("g:a", "2 3+4", repo=other)
+    any_catalog.put("g h:reactivex:rxjs", {"1,2 b?#@%": None}, repo=other)
+    for row in any_catalog.records("export"):
+        pattern = Pattern.parse(row["purl"])
+        assert Pattern.parse(str(pattern)) == pattern
+        assert Coordinates.parse(row["purl"]) == Coordinates(row["group_id"], row["artifact_id"])
+        # Central's purls name no repository, so they match in all of them.
+        repo = ["--repo", "central"] * (row["repository"] != other)
+        assert any_catalog.records("export", row["purl"], *repo) == [row]
+    both = "pkg:maven/g/a@1,PKG:maven/g/a@3%2B4?repository_url=http://127.0.0.1:1/my%2520repo"
+    assert any_catalog.gavs(both) == ["g:a:1", "g:a:3+4"]
+    assert "is not a purl like" in any_catalog.refusal("export", "pkg:npm/left-pad@1.0")
+    elsewhere = "pkg:maven/g/a?repository_url=maven.google.com"
+    assert "is not in google, but it is in" in any_catalog.refusal("export", elsewhere)
 
 
 def test_a_version_pattern_holds_only_for_its_own_components(catalog):
@@ -126,6 +170,8 @@ def test_bad_selections_are_refused_with_their_cause(catalog):
         (["g:" + "a" * 5000], "longer than"),
         (["--range", ">=1"], "range: '>=1' is not a Maven version range"),
         (["--latest", "0"], "latest: '0'"),
+        (["--latest-per", "patch"], "neither major nor minor"),
+        (["--since", "7"], "a duration like 12h or 7d"),
         (["--since", "soon"], "since: 'soon'"),
         (["--seed", "1"], "without sample"),
         (["--select-file", "absent.txt"], "absent.txt cannot be read"),

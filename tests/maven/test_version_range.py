@@ -50,3 +50,18 @@ def test_a_union_may_overlap_and_come_in_any_order():
 def test_a_bad_range_names_its_fault(text, cause):
     with pytest.raises(BadInput, match=cause):
         VersionRange.parse(text)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("[1,2]", "[2,3]", True),
+        ("[1,2)", "[2,3]", False),
+        ("(,1],[3,)", "(1,3)", False),
+        ("(,1],[3,)", "4", True),
+        ("[1,9]", "(2,3)", True),
+    ],
+)
+def test_overlap(first, second, expected):
+    first, second = VersionRange.parse(first), VersionRange.parse(second)
+    assert first.overlaps(second) == second.overlaps(first) == expected
