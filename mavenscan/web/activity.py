@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
-from mavenscan.planning.lanes import ADDED
 from mavenscan.store import repositories
 from mavenscan.store.database import Transaction
 from mavenscan.store.queries.status import Status
-from mavenscan.store.queue import frontier, gates
+from mavenscan.store.queue import gates
 from mavenscan.store.queue.scope import Scope
 from mavenscan.times import MINUTE, iso
-from mavenscan.web.site import Site, is_covered, repository_in
+from mavenscan.web.backend import Backend
 
 MINUTES = 30
 
@@ -36,6 +35,8 @@ class Pause:
     started_at: str
     until: str
     reason: str
+    # "refusal" or "outage" for the whole host, or else the part that was closed.
+    kind: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,21 +48,9 @@ class Activity:
     pauses: list[Pause]
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    """What has become of a target since it was added."""
-
-    repository: str
-    path: str
-    exists: bool
-    is_waiting: bool
-    is_covered: bool
-    is_component: bool
-    cause: str | None
-
-
-def activity(site: Site, tx: Transaction, now: Status, pauses: int) -> Activity:
-    known = {each.url: site.known_pages(tx, Scope(each.id)) for each in repositories.known(tx)}
+def activity(backend: Backend, tx: Transaction, now: Status, pauses: int) -> Activity:
+    stored = repositories.known(tx)
+    known = {each.url: backend.known_pages(tx, Scope(each.id)) for each in stored}
     return Activity(
         phases={
             # The two counts can be from different moments.
@@ -73,7 +62,7 @@ def activity(site: Site, tx: Transaction, now: Status, pauses: int) -> Activity:
         },
         traffic=traffic(tx, now),
         pauses=[
-            Pause(each.host, iso(each.started_at), iso(each.until), each.reason)
+            Pause(each.host, iso(each.started_at), iso(each.until), each.reason, each.kind)
             for each in gates.recent_pauses(tx, pauses)
         ],
     )
@@ -81,22 +70,6 @@ def activity(site: Site, tx: Transaction, now: Status, pauses: int) -> Activity:
 
 def traffic(tx: Transaction, now: Status) -> dict[str, Traffic]:
     return {each.gate.host: _traffic(tx, each.gate.host) for each in now.repositories}
-
-
-def outcome(tx: Transaction, repository: str, path: str) -> Outcome | None:
-    if not (address := repository_in(repository)):
-        return None
-    scope = Scope(repositories.known(tx, address)[0].id, path)
-    row = frontier.find(tx, scope.repository_id, path)
-    return Outcome(
-        address.url,
-        path,
-        exists=row is not None,
-        is_waiting=row is not None and row.priority == ADDED,
-        is_covered=is_covered(tx, scope),
-        is_component=row is not None and row.is_component,
-        cause=row.cause if row else None,
-    )
 
 
 def _traffic(tx: Transaction, host: str) -> Traffic:

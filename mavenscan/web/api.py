@@ -3,42 +3,66 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query, Request
+from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from mavenscan.store.queries import failures, releases, search
 from mavenscan.store.queries.lookup import ComponentDetail
 from mavenscan.store.queries.status import Status
+from mavenscan.store.queue.scope import Scope
 from mavenscan.times import parse_time
+from mavenscan.web import actions
+from mavenscan.web.actions import Added
 from mavenscan.web.activity import Activity, activity
-from mavenscan.web.paging import Before, Limit, Offset, Page, page_of
-from mavenscan.web.problems import Problem
-from mavenscan.web.site import Added, TheSite, pattern_in, repository_in
+from mavenscan.web.backend import TheBackend, repository_in, stored
+from mavenscan.web.paging import CURSOR, Before, Limit, Offset, Page, page_of
+from mavenscan.web.parameters import (
+    ERRORS,
+    EXAMPLE_NAME,
+    NO_NUL,
+    REPO,
+    Name,
+    Patterns,
+    Repo,
+    patterns_in,
+)
 
 PAUSES_SHOWN = 50
 
-router = APIRouter(
-    prefix="/api",
-    responses={
-        "4XX": {"model": Problem, "description": "The request was refused."},
-        503: {"model": Problem, "description": "The database is missing, locked or out of reach."},
-    },
-)
+router = APIRouter(prefix="/api", responses=ERRORS)
 
-_REPO = "A repository's base URL, or central or google."
-Repo = Annotated[str, Query(description=_REPO)]
+AfterFailure = Annotated[str | None, Query(pattern=failures.CURSOR, description=CURSOR)]
 
 
 class AddRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
-    target: str = Field(description="group:artifact, a group, a path or a URL.")
-    repo: str = Field("", description=f"{_REPO} The database must know it already.")
+    target: str = Field(
+        description="`group:artifact`, a group, a path or a URL.", examples=[EXAMPLE_NAME]
+    )
+    repo: str = Field("", description=f"{REPO} The database must know it already.")
+
+
+class CheckRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    name: str = Field(pattern=NO_NUL, description="`group:artifact`", examples=[EXAMPLE_NAME])
+    repo: str = Field("", description=REPO)
 
 
 class RetryRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
-    path: str = Field("", pattern=r"^[^\x00]*$", description="A directory. Without one, all.")
-    repo: str = Field("", description=f"{_REPO} Without one, all.")
+    path: str = Field(
+        "", pattern=NO_NUL, description="A directory. Without one, all.", examples=["org/acme/"]
+    )
+    repo: str = Field("", description=f"{REPO} Without one, all.")
+    below: bool = Field(True, description="Also retry the parked pages below `path`.")
+
+
+class DismissRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    path: str = Field(
+        pattern=NO_NUL, description="A failure's `path`.", examples=["org/acme/typo/"]
+    )
+    repo: str = Field(description=REPO, examples=["central"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,40 +71,41 @@ class Retried:
 
 
 def order_for(words: str, asked: search.Sort) -> search.Sort:
-    # Without words there is no best match, and the order of names is the one with an index.
+    # Without words there is no best match, so the catalog is listed by name.
     return "name" if asked == "best" and not words.strip() else asked
 
 
 @router.get("/status")
-def get_status(site: TheSite, repo: Repo = "") -> Status:
+def get_status(backend: TheBackend, repo: Repo = "") -> Status:
     """Totals, backlog, gates and workers: the JSON of `mavenscan status`."""
-    with site.source.read() as tx:
-        return site.status(tx, repo)
+    with backend.source.read() as tx:
+        return backend.status(tx, repo)
 
 
 @router.get("/activity")
-def get_activity(site: TheSite) -> Activity:
+def get_activity(backend: TheBackend) -> Activity:
     """Progress by phase, half an hour's requests by the minute, and the latest pauses."""
-    with site.source.read() as tx:
-        return activity(site, tx, site.status(tx), PAUSES_SHOWN)
+    with backend.source.read() as tx:
+        return activity(backend, tx, backend.status(tx), PAUSES_SHOWN)
 
 
 @router.get("/components")
 def search_components(
-    site: TheSite,
+    backend: TheBackend,
     request: Request,
-    q: Annotated[str, Query(description="Words, or a pattern with * or :.")] = "",
+    q: Annotated[str, Query(description="Words, or a pattern with `*`.", examples=["guava"])] = "",
     repo: Repo = "",
     since: Annotated[str, Query(description="Released on or after this ISO 8601 date.")] = "",
     min_versions: Annotated[int, Query(description="With at least so many versions.")] = 1,
-    packaging: Annotated[str, Query(description="Such as jar or pom.")] = "",
+    packaging: Annotated[str, Query(description="Such as `jar` or `pom`.")] = "",
     sort: Annotated[search.Sort, Query(description=f"One of {', '.join(search.SORTS)}.")] = "best",
+    after: Annotated[str | None, Query(description=CURSOR)] = None,
     offset: Offset = 0,
     limit: Limit = 50,
 ) -> Page[search.ComponentSummary]:
     """Search the catalog."""
-    with site.source.read() as tx:
-        found = search.search(
+    with backend.source.read() as tx:
+        found = search.with_cursors(
             tx,
             q,
             repository=repository_in(repo),
@@ -88,60 +113,72 @@ def search_components(
             min_versions=min_versions,
             packaging=packaging,
             sort=order_for(q, sort),
+            after=after,
             offset=offset,
             limit=limit + 1,
         )
-    return page_of(request, found, limit, lambda _: {"offset": offset + limit})
+    page = page_of(request, found, limit, lambda last: {"after": last[1]})
+    return Page([component for component, _ in page.items], page.next)
 
 
 @router.get("/components/{name:path}")
-def get_component(
-    site: TheSite, name: Annotated[str, Path(description="group:artifact")], repo: Repo = ""
-) -> ComponentDetail:
+def get_component(backend: TheBackend, name: Name, repo: Repo = "") -> ComponentDetail:
     """A component, its versions and its next visit: the JSON of `mavenscan show`."""
-    with site.source.read() as tx:
-        return site.component(tx, name, repo)
+    with backend.source.read() as tx:
+        return backend.component(tx, name, repo)
 
 
 @router.get("/releases")
 def list_releases(
-    site: TheSite,
+    backend: TheBackend,
     request: Request,
-    pattern: Annotated[str, Query(description="A group, or group:artifact[:version] with *.")] = "",
+    pattern: Patterns = (),
     repo: Repo = "",
     before: Before = None,
     limit: Limit = 50,
 ) -> Page[releases.Release]:
     """New releases, the latest found first. The old versions of a first scan are not among them."""
-    with site.source.read() as tx:
+    with backend.source.read() as tx:
         found = releases.latest_releases(
-            tx, pattern_in(pattern), before, limit + 1, repository=repository_in(repo)
+            tx, patterns_in(pattern), before, limit + 1, repository=repository_in(repo)
         )
     return page_of(request, found, limit, lambda last: {"before": last.cursor})
 
 
 @router.get("/failures")
 def list_failures(
-    site: TheSite,
+    backend: TheBackend,
     request: Request,
-    after: Annotated[
-        str | None, Query(pattern=failures.CURSOR, description="The cursor of a failure.")
-    ] = None,
+    repo: Repo = "",
+    after: AfterFailure = None,
     limit: Limit = 50,
 ) -> Page[failures.FailedPage]:
     """The pages that are parked after failing, with their causes."""
-    with site.source.read() as tx:
-        found = failures.parked(tx, after, limit + 1)
+    with backend.source.read() as tx:
+        scope = Scope(stored(tx, repo).id) if repo.strip() else None
+        found = failures.parked(tx, after, limit + 1, scope)
     return page_of(request, found, limit, lambda last: {"after": last.cursor})
 
 
 @router.post("/add")
-def add_target(site: TheSite, body: AddRequest) -> Added:
+def add_target(backend: TheBackend, body: AddRequest) -> Added:
     """Put a target ahead of any backlog."""
-    return site.add(body.target, body.repo)
+    return actions.add(backend, body.target, body.repo)
+
+
+@router.post("/check")
+def check_component(backend: TheBackend, body: CheckRequest) -> Added:
+    """Have a component's metadata and listing read, ahead of any backlog."""
+    return actions.check(backend, body.name, body.repo)[0]
 
 
 @router.post("/retry")
-def retry_failures(site: TheSite, body: RetryRequest) -> Retried:
+def retry_failures(backend: TheBackend, body: RetryRequest) -> Retried:
     """Make the parked pages at and below a directory due now."""
-    return Retried(site.retry(body.path, body.repo))
+    return Retried(sum(actions.retry(backend, body.path, body.repo, body.below).values()))
+
+
+@router.post("/dismiss", status_code=204)
+def dismiss_target(backend: TheBackend, body: DismissRequest) -> None:
+    """Remove a failed target that holds no component, such as a mistyped one."""
+    actions.dismiss(backend, body.path, body.repo)

@@ -8,18 +8,18 @@ from fastapi.staticfiles import StaticFiles
 
 from mavenscan import __version__
 from mavenscan.config import Config
-from mavenscan.web import api, feed, metrics, pages
+from mavenscan.web import api, buttons, feed, follows, metrics, pages, version_api, version_pages
+from mavenscan.web.backend import Backend
 from mavenscan.web.guard import Guard
 from mavenscan.web.problems import handle_errors
-from mavenscan.web.site import Site
 
 
 def create_app(config: Config, token: str | None) -> FastAPI:
-    site = Site(config)
+    backend = Backend(config)
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        with site.running():
+        with backend.running():
             yield
 
     app = FastAPI(
@@ -31,10 +31,11 @@ def create_app(config: Config, token: str | None) -> FastAPI:
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.site = site
+    app.state.backend = backend
     app.middleware("http")(Guard(token))
     handle_errors(app)
-    for part in (pages, api, feed, metrics):
+    # A version's routes come first, because a component's take every path below /components/.
+    for part in (version_pages, version_api, pages, buttons, api, follows, feed, metrics):
         app.include_router(part.router)
     app.mount("/static", StaticFiles(packages=[("mavenscan.web", "static")]))
     return app

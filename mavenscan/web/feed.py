@@ -1,21 +1,26 @@
-"""New releases as an Atom feed."""
+"""New releases as an Atom feed. A full one links to its next page, as RFC 5005 describes."""
 
 from fastapi import APIRouter, Request, Response
 
-from mavenscan.store.queries.releases import latest_releases
-from mavenscan.web.paging import Limit
+from mavenscan.web.api import list_releases
+from mavenscan.web.backend import TheBackend
+from mavenscan.web.paging import Before, Limit
+from mavenscan.web.parameters import Patterns, patterns_in
 from mavenscan.web.rendering import render
-from mavenscan.web.site import TheSite, pattern_in, repository_in
 
 router = APIRouter(include_in_schema=False)
 
 
 @router.api_route("/feed.atom", methods=["GET", "HEAD"])
 def feed(
-    site: TheSite, request: Request, pattern: str = "", repo: str = "", limit: Limit = 100
+    backend: TheBackend,
+    request: Request,
+    pattern: Patterns = (),
+    repo: str = "",
+    before: Before = None,
+    limit: Limit = 100,
 ) -> Response:
-    wanted = pattern_in(pattern)
-    with site.source.read() as tx:
-        found = latest_releases(tx, wanted, limit=limit, repository=repository_in(repo))
+    page = list_releases(backend, request, pattern, repo, before, limit)
+    patterns = [str(each) for each in patterns_in(pattern)]
     atom = "application/atom+xml; charset=utf-8"
-    return render(request, "feed.xml", media_type=atom, releases=found, pattern=wanted)
+    return render(request, "feed.xml", media_type=atom, page=page, patterns=patterns, repo=repo)

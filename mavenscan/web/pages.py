@@ -1,20 +1,19 @@
 """The pages for people. They work without JavaScript, which only keeps them current."""
 
-from typing import Annotated
-from urllib.parse import parse_qsl, urlencode
+from typing import Any
 
-from fastapi import APIRouter, Depends, Query, Request, Response
-from fastapi.responses import RedirectResponse
+from fastapi import APIRouter, Request, Response
 
-from mavenscan.errors import BadInput, MavenscanError
+from mavenscan.maven.pattern import Pattern
 from mavenscan.store.queries import failures, releases
 from mavenscan.store.queries.search import SORTS, Sort
-from mavenscan.web import api
-from mavenscan.web.activity import activity, outcome
+from mavenscan.web import api, reference
+from mavenscan.web.activity import activity
+from mavenscan.web.backend import Backend, TheBackend, repository_in, repository_urls
+from mavenscan.web.notices import NoticeQuery, TheNotice
 from mavenscan.web.paging import Before, Offset
-from mavenscan.web.problems import status_of
+from mavenscan.web.parameters import Patterns, patterns_in
 from mavenscan.web.rendering import render
-from mavenscan.web.site import TheSite
 
 # Of each list, on the overview.
 RELEASES_SHOWN = 8
@@ -24,90 +23,93 @@ PAUSES_SHOWN = 3
 router = APIRouter(include_in_schema=False)
 
 
-async def _fields(request: Request) -> dict[str, str]:
-    fields = dict(parse_qsl((await request.body()).decode(errors="replace")))
-    if "\0" in "".join(fields.values()):
-        raise BadInput("The form holds a NUL character.")
-    return fields
-
-
-Form = Annotated[dict[str, str], Depends(_fields)]
-
-
 @router.api_route("/", methods=["GET", "HEAD"])
-def overview(
-    site: TheSite, request: Request, added: str = "", repo: str = "", retried: int | None = None
-) -> Response:
-    with site.source.read() as tx:
-        status = site.status(tx)
+def overview(backend: TheBackend, request: Request, notice: TheNotice) -> Response:
+    with backend.source.read() as tx:
+        status = backend.status(tx)
         return render(
             request,
             "overview.html",
             now=tx.now,
+            repositories=[each.url for each in status.repositories],
+            notice=notice.read(tx),
             status=status,
-            activity=activity(site, tx, status, PAUSES_SHOWN),
+            activity=activity(backend, tx, status, PAUSES_SHOWN),
             releases=releases.latest_releases(tx, limit=RELEASES_SHOWN),
             failures=failures.parked(tx, None, FAILURES_SHOWN),
-            added=outcome(tx, repo, added),
-            retried=retried,
         )
-
-
-@router.post("/add")
-def add(site: TheSite, request: Request, form: Form) -> Response:
-    target, repo = form.get("target", ""), form.get("repo", "")
-    try:
-        # The form's menu always names a repository, but a URL names its own.
-        added = site.add(target, "" if "://" in target else repo)
-    except MavenscanError as error:
-        # The form again, with what was typed. It needs no database, which may be the trouble.
-        return render(request, "add.html", status_of(error), target=target, repo=repo, error=error)
-    query = urlencode({"added": added.path, "repo": added.repository})
-    return RedirectResponse(f"/?{query}", 303)
-
-
-@router.post("/retry")
-def retry(site: TheSite, form: Form) -> Response:
-    count = site.retry(form.get("path", ""), form.get("repo", ""))
-    back = "/failures" if form.get("back") == "failures" else "/"
-    return RedirectResponse(f"{back}?retried={count}", 303)
 
 
 @router.get("/search")
 def search(
-    site: TheSite, request: Request, q: str = "", sort: Sort = "best", offset: Offset = 0
+    backend: TheBackend,
+    request: Request,
+    q: str = "",
+    repo: str = "",
+    sort: Sort = "best",
+    after: str | None = None,
+    offset: Offset = 0,
 ) -> Response:
     sort = api.order_for(q, sort)
-    page = api.search_components(site, request, q, sort=sort, offset=offset)
-    return render(request, "search.html", page=page, q=q, sort=sort, sorts=SORTS)
+    page = api.search_components(backend, request, q, repo, sort=sort, after=after, offset=offset)
+    frame = _frame(backend, repo)
+    return render(request, "search.html", page=page, q=q, sort=sort, sorts=SORTS, **frame)
 
 
 @router.get("/components/{name:path}")
-def component(site: TheSite, request: Request, name: str, repo: str = "") -> Response:
-    with site.source.read() as tx:
-        found = site.component(tx, name, repo)
-        return render(request, "component.html", now=tx.now, component=found)
+def component(
+    backend: TheBackend, request: Request, notice: TheNotice, name: str, repo: str = ""
+) -> Response:
+    # The notice is read first, so that a version which it reports is also in the list.
+    frame = _frame(backend, repo, notice)
+    with backend.source.read() as tx:
+        found = backend.component(tx, name, repo)
+    return render(request, "component.html", component=found, **frame)
 
 
 @router.get("/releases")
 def new_releases(
-    site: TheSite, request: Request, pattern: str = "", before: Before = None
+    backend: TheBackend,
+    request: Request,
+    pattern: Patterns = (),
+    repo: str = "",
+    before: Before = None,
 ) -> Response:
-    page = api.list_releases(site, request, pattern, before=before)
-    return render(request, "releases.html", now=site.source.now(), page=page, pattern=pattern)
+    typed = [word for text in pattern for word in text.replace(",", " ").split()]
+    patterns = patterns_in(tuple(typed))
+    # To a person, a lone word can be part of an artifact's name as well as a group.
+    patterns += [Pattern("*", f"*{each.group}*") for each in patterns if each.artifact is None]
+    texts = tuple(map(str, patterns))
+    page = api.list_releases(backend, request, texts, repo, before)
+    frame = _frame(backend, repo)
+    return render(request, "releases.html", page=page, typed=typed, patterns=texts, **frame)
 
 
 @router.get("/failures")
 def failed(
-    site: TheSite,
+    backend: TheBackend,
     request: Request,
-    after: Annotated[str | None, Query(pattern=failures.CURSOR)] = None,
-    retried: int | None = None,
+    notice: TheNotice,
+    repo: str = "",
+    after: api.AfterFailure = None,
 ) -> Response:
-    page = api.list_failures(site, request, after)
-    return render(request, "failures.html", now=site.source.now(), page=page, retried=retried)
+    page = api.list_failures(backend, request, repo, after)
+    return render(request, "failures.html", page=page, **_frame(backend, repo, notice))
 
 
 @router.get("/api")
 def api_reference(request: Request) -> Response:
-    return render(request, "api.html", schema=request.app.openapi())
+    operations = reference.operations(request.app.openapi(), str(request.base_url).rstrip("/"))
+    return render(request, "api.html", operations=operations)
+
+
+def _frame(backend: Backend, repo: str, notice: NoticeQuery | None = None) -> dict[str, Any]:
+    """What a page needs besides its own content."""
+    chosen = repository_in(repo)
+    with backend.source.read() as tx:
+        return {
+            "now": tx.now,
+            "repositories": repository_urls(tx),
+            "repo": chosen.url if chosen else "",
+            "notice": notice.read(tx) if notice else None,
+        }

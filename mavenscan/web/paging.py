@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Generic, TypeVar
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from fastapi import Query, Request
 
@@ -11,7 +11,11 @@ T = TypeVar("T")
 
 Limit = Annotated[int, Query(ge=1, le=500, description="The most items on a page.")]
 Offset = Annotated[int, Query(ge=0, le=10**9, description="How many items to skip.")]
-Before = Annotated[int | None, Query(ge=0, le=2**62, description="The cursor of a release.")]
+CURSOR = "Where to continue. A page's `next` has it."
+Before = Annotated[int | None, Query(ge=0, le=2**62, description=CURSOR)]
+
+# The next page has no use for an offset, which its cursor replaces, or for a button's notice.
+_NOT_PASSED_ON = {"offset", "did", "path", "in", "count", "cursor"}
 
 
 @dataclass(frozen=True)
@@ -22,10 +26,13 @@ class Page(Generic[T]):
 
 
 def page_of(
-    request: Request, found: list[T], limit: int, following: Callable[[T], dict[str, object]]
+    request: Request, found: list[T], limit: int, cursor: Callable[[T], dict[str, object]]
 ) -> Page[T]:
-    """`found` was read with `limit + 1`. `following` gives the parameters that pass an item."""
+    """`found` was read with `limit + 1`. `cursor` gives the parameters that pass an item."""
     if len(found) <= limit:
         return Page(found, None)
-    query = urlencode({**request.query_params, **following(found[limit - 1])})
-    return Page(found[:limit], f"{request.url.path}?{query}")
+    moved = cursor(found[limit - 1])
+    dropped = _NOT_PASSED_ON | moved.keys()
+    kept = [pair for pair in request.query_params.multi_items() if pair[0] not in dropped]
+    query = urlencode([*kept, *moved.items()])
+    return Page(found[:limit], f"{quote(request.scope['path'], safe='/:')}?{query}")

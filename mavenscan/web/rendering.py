@@ -1,6 +1,7 @@
 """Fills the templates. Every value is escaped, and none is ever marked as safe."""
 
-import shlex
+import math
+import re
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -9,15 +10,37 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mavenscan import __version__
 from mavenscan.maven.coordinates import Coordinates
+from mavenscan.maven.pattern import Pattern
 from mavenscan.maven.repository import Repository
-from mavenscan.text import counted, printable
-from mavenscan.times import iso, parse_time, span
+from mavenscan.text import counted, in_units, printable
+from mavenscan.times import MINUTE, iso, parse_time, span
 from mavenscan.web import charts
+from mavenscan.web.obstacles import Obstacle
 
 
-def component_url(name: object, repository: str | None = None) -> str:
-    query = f"?{urlencode({'repo': Repository(repository).name})}" if repository else ""
-    return f"/components/{quote(str(name), safe=':')}{query}"
+def component_url(name: object, repository: str | None = None, version: str | None = None) -> str:
+    """The address of a component's page, or of one of its versions'."""
+    parts = (quote(str(part), safe=":", errors="replace") for part in (name, version) if part)
+    return with_query(
+        f"/components/{'/'.join(parts)}", repo=repository and Repository(repository).name
+    )
+
+
+def with_query(address: str, **parameters: object) -> str:
+    """Add the parameters that are not empty. A list gives one parameter several times."""
+    query = urlencode({name: value for name, value in parameters.items() if value}, doseq=True)
+    return f"{address}{'&' if '?' in address else '?'}{query}" if query else address
+
+
+def is_web_address(text: str) -> bool:
+    """Whether a POM's text may become a link. One such as `javascript:` must not."""
+    return text.isprintable() and re.fullmatch(r"https?://\S+", text, re.IGNORECASE) is not None
+
+
+def clock_time(time: str, now: float) -> str:
+    """The next whole minute, such as "12:40 UTC", with its date if that is not today."""
+    date, _, clock = iso(math.ceil(parse_time(time) / MINUTE) * MINUTE).partition("T")
+    return f"{clock[:5]} UTC" + ("" if iso(now).startswith(date) else f" on {date}")
 
 
 def relative(time: str, now: float) -> str:
@@ -36,22 +59,28 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters.update(
+    clock_time=clock_time,
     counted=counted,
+    in_units=in_units,
     iso=iso,
     number=lambda number: f"{number:,.10g}",
+    one_line=lambda text, most: printable(" ".join(text.split()), most),
     printable=printable,
     relative=relative,
     seconds=parse_time,
-    shell=shlex.quote,
     span=span,
 )
 _templates.globals.update(
     Coordinates=Coordinates,
+    Obstacle=Obstacle,
+    Pattern=Pattern,
     Repository=Repository,
     charts=charts,
     component_url=component_url,
     version=__version__,
+    with_query=with_query,
 )
+_templates.tests.update(web_address=is_web_address)
 
 
 def render(

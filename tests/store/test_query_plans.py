@@ -19,7 +19,7 @@ from mavenscan.planning.lanes import ADDED, LANES, Lane, Phase
 from mavenscan.store import repositories, schema
 from mavenscan.store.catalog import visits
 from mavenscan.store.catalog.plans import Budget
-from mavenscan.store.catalog.visits import Findings, Rules
+from mavenscan.store.catalog.visit_result import CommitSettings, VisitResult
 from mavenscan.store.database import Database
 from mavenscan.store.queries import backlog, failures, lookup, releases, search, selection, status
 from mavenscan.store.queue import claims, frontier, steering, workers
@@ -38,9 +38,9 @@ ROWS_READ = """
 def visit(tx):
     steering.add(tx, 1, Target(NAMED.path, is_component=True))
     (claim,) = claims.take(tx, ALL, Lane(Phase.UPDATE, ADDED), False, 1, 1)
-    rules = Rules(Budget("planner", 12, LIMITS), Config.load().cadences, 30)
+    rules = CommitSettings(Budget("planner", 12, LIMITS), Config.load().cadences, 30)
     layout = Layout(("99.0",), {"99.0": int(tx.now)}, {"child": None})
-    assert visits.commit(tx, claim, Findings(layout, True), rules).news == ["99.0"]
+    assert visits.commit(tx, claim, VisitResult(layout, True), rules).news == ["99.0"]
 
 
 def selecting(text):

@@ -136,13 +136,13 @@ def test_a_pause_and_the_traffic_show_everywhere(client, catalog, repo):
     activity = client.get("/api/activity").json()
     assert [each["reason"] for each in activity["pauses"]] == ["HTTP 429 <b>"]
     assert sum(activity["traffic"][host]["requests_by_minute"]) == 4200
-    assert "HTTP 429 &lt;b&gt; · resumes" in client.get("/").text
+    assert "paused: HTTP 429 &lt;b&gt;." in client.get("/").text
     families = text_string_to_metric_families(client.get("/metrics").text)
     values = {each.name.removeprefix("mavenscan_"): each.samples[0].value for each in families}
     assert values["pause_remaining_seconds"] == pytest.approx(600, abs=60)
     assert values["requests_last_minute"] == pytest.approx(4200, rel=0.5)
     assert (values["components"], values["failed_pages"]) == (16, 3)
-    assert values["requests_per_minute_limit"] == 60
+    assert (values["outage"], values["last_crawl_exit_code"]) == (0, 0)
 
 
 def test_openapi_describes_what_is_sent(client):

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import Engine, event
 
-from mavenscan.web import source, tally
+from mavenscan.web import counts, source
 from tests.support.project import Project, wait_until
 from tests.web.sample import grow
 
@@ -104,7 +104,7 @@ def test_pages_cost_the_same_on_a_catalog_with_a_large_backlog(connect, crawled,
 
 
 def test_a_large_count_is_kept_current(connect, catalog, monkeypatch):
-    monkeypatch.setattr(tally, "SHORTEST_REST", 0.01)
+    monkeypatch.setattr(counts, "SHORTEST_REST", 0.01)
     grow(catalog, 6000)
     client = connect(catalog)
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from lxml import html
 
@@ -27,14 +29,16 @@ def test_every_link_leads_somewhere_and_nothing_is_inline(client):
             page = html.fromstring(response.text)
             assert not page.xpath("//*[@style or @onerror] | //script[not(@src)] | //b"), address
             links = page.xpath("//@href[starts-with(., '/')] | //@src")
-            waiting |= {link for link in links if "/feed.atom?" not in link} - seen
-    assert sum(address.startswith("/components/") for address in seen) == 16
+            # The pages of versions are many and alike, so only those of the odd names are read.
+            usual = re.compile(r"/components/(?!org\.web:)[^/]+/|/api/components/(?!org\.web:)")
+            waiting |= {link for link in links if not usual.match(link)} - seen
+    assert sum(bool(re.fullmatch("/components/[^/]+", address)) for address in seen) == 16
 
 
 def test_add_without_a_crawl_says_how_to_start_one(client, repo):
-    said = text_of(client.post("/add", data={"target": "org.web"}), "added")
-    assert said.startswith("Added org/web/. No running crawl covers it")
-    assert said.endswith(f"mavenscan crawl update -a repo={repo}")
+    said = text_of(client.post("/add", data={"target": "org.web"}), "notice")
+    assert said.startswith("Added org/web/. No running crawl covers this")
+    assert said.endswith(f"mavenscan crawl update -a repo={repo}.")
 
 
 def test_a_refused_target_stays_in_its_field(client):

@@ -36,7 +36,7 @@ async function refresh() {
       }
     }
   } else if (response.ok) {
-    // This was the page that waits for the database.
+    // The page was waiting, for the database or for POMs, and now has other parts.
     document.title = fresh.title;
     document.querySelector("main").replaceWith(fresh.querySelector("main"));
   }

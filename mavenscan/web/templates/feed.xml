@@ -4,12 +4,13 @@
 {% set address = root ~ "/feed.atom" ~ ("?" ~ request.query_params if request.query_params else "") %}
 <feed xmlns="http://www.w3.org/2005/Atom">
   <id>{{ address }}</id>
-  <title>New releases{% if pattern %} of {{ pattern }}{% endif %}</title>
-  <updated>{{ releases[0].found_at if releases else 0 | iso }}</updated>
+  <title>New releases{% if patterns %} of {{ patterns | map("printable") | join(", ") }}{% endif %}</title>
+  <updated>{{ page.items[0].found_at if page.items else 0 | iso }}</updated>
   <author><name>mavenscan</name></author>
   <link rel="self" href="{{ address }}"/>
-  <link href="{{ root }}/releases{% if pattern %}?{{ {'pattern': pattern} | urlencode }}{% endif %}"/>
-  {% for release in releases %}
+  {% if page.next %}<link rel="next" href="{{ root }}{{ page.next }}"/>{% endif %}
+  <link href="{{ root }}{{ with_query('/releases', pattern=patterns, repo=repo) }}"/>
+  {% for release in page.items %}
   {% set name = Coordinates(release.group_id, release.artifact_id) %}
   {% set files = Repository(release.repository).url_of(name.path ~ release.version ~ "/") %}
   <entry>

@@ -1,4 +1,4 @@
-"""Counts that grow with the frontier, kept out of a request's way once they are large."""
+"""Counting a large backlog is slow, so it is done in the background and requests get the result."""
 
 import threading
 import time
@@ -20,8 +20,8 @@ SHORTEST_REST = 2
 LONGEST_REST = 60
 
 
-class Tally(Generic[T]):
-    """Stands in for `count`. `rows` tells from a result how many rows it had to read."""
+class CachedCount(Generic[T]):
+    """Is called like `count`. `rows` says from a result how many rows that count had to read."""
 
     def __init__(self, count: Callable[[Transaction, Scope], T], rows: Callable[[T], int]) -> None:
         self._count, self._rows = count, rows
@@ -34,7 +34,7 @@ class Tally(Generic[T]):
         return self._recount(tx, scope) if last is None else last
 
     def keep_current(self, source: Source) -> None:
-        """A thread's work, until `stop`."""
+        """Repeat the large counts until `stop` is called. Run this in a thread."""
         while not self._is_stopped:
             try:
                 rest = REST * self._recount_large(source)
@@ -45,7 +45,7 @@ class Tally(Generic[T]):
             self._alarm.clear()
 
     def hurry(self) -> None:
-        """Cut the rest short, since a user has changed the counts and will look for the effect."""
+        """Count again now, because a user has changed something and will look for the effect."""
         self._alarm.set()
 
     def stop(self) -> None:

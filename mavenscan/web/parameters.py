@@ -1,0 +1,32 @@
+"""The parameters and error responses that several routes of the API share."""
+
+from typing import Annotated, Any
+
+from fastapi import Path, Query
+
+from mavenscan.maven.pattern import Pattern
+from mavenscan.web.problems import Problem
+
+ERRORS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Problem, "description": "The request was refused."},
+    503: {"model": Problem, "description": "The database is missing, locked or out of reach."},
+}
+REPO = "A repository's base URL, or `central` or `google`."
+EXAMPLE_NAME = "com.google.guava:guava"
+# PostgreSQL cannot even compare text that holds a NUL.
+NO_NUL = r"^[^\x00]*$"
+
+Repo = Annotated[str, Query(description=f"{REPO} Without one, all.")]
+Name = Annotated[str, Path(description="`group:artifact`", examples=[EXAMPLE_NAME])]
+Patterns = Annotated[
+    tuple[str, ...],
+    Query(
+        description="A group, or `group:artifact[:version]` with `*`. It may be repeated.",
+        examples=["io.netty"],
+        max_length=100,
+    ),
+]
+
+
+def patterns_in(texts: tuple[str, ...]) -> list[Pattern]:
+    return [Pattern.parse(text) for text in texts if text.strip()]
