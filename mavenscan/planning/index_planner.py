@@ -18,10 +18,12 @@ from mavenscan.times import DAY, HOUR, YEAR, span
 
 # The index misses some releases, so every component gets a rare check, its audit. Audits take this
 # share of the budget, and come sooner for a component that makes this many releases meanwhile.
-_AUDIT_SHARE, _AUDIT_RELEASES = 0.08, 40
+_AUDIT_SHARE, _AUDIT_RELEASES = 0.08, 100
 _SHORTEST_AUDIT, _SHORTEST_DORMANT_AUDIT, LONGEST_AUDIT = 128 * DAY, 1024 * DAY, 4096 * DAY
 # How strongly a check with news points to a sibling, and how much one without takes that back.
 _POINTED_TO, _DOUBT = 1.4, 0.5
+# Waits differ by up to this part, so that the scouts do not all fall due in the same hours.
+_JITTER = 0.15
 # A component is left to a scout that has shared this part of its releases.
 _COVERED = 0.5
 # How many of a group's scouts a component is compared with, and how long one stays active.
@@ -147,7 +149,8 @@ class IndexPlanner:
         audit_at = self._audit_at(plan)
         if not checks:
             return replace(plan, next_visit_at=audit_at, urgency=0)
-        wait = max((end - start) / (checks + 1), 6 * HOUR) * (0.95 + 0.1 * plan.phase / 255)
+        wait = max((end - start) / (checks + 1), 6 * HOUR)
+        wait *= 1 + _JITTER * (plan.phase / 128 - 1)
         return replace(plan, next_visit_at=min(max(round(start + wait), now), audit_at), urgency=1)
 
     def _audit_at(self, plan: Plan) -> int:
@@ -162,5 +165,5 @@ class IndexPlanner:
 def _unseen(believed: float, bond: Tie, has_news: bool) -> float:
     """The releases expected of a sibling, after a check that did or did not find one."""
     if has_news:
-        return max(believed, _POINTED_TO * bond.follows)
+        return max(believed, _POINTED_TO * bond.follows**2)
     return believed * (1 - bond.covered * bond.follows * _DOUBT)

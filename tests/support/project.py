@@ -26,7 +26,7 @@ TIMEOUT = 120
 # These neither crawl nor wait for a signal.
 IN_PROCESS = {
     *("status", "repos", "show", "search", "export", "pairs", "identify", "releases", "failed"),
-    *("add", "pin", "exclude", "reset", "dependents", "follow", "forget"),
+    *("add", "pin", "exclude", "reset", "dependents", "follow", "forget", "prune", "verify"),
 }
 QUICK_SETTINGS = {
     "MAVENSCAN_REQUESTS_PER_MINUTE": 0,
