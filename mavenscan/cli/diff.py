@@ -10,7 +10,7 @@ from mavenscan.cli.roots import SCOPES, read_root, report_problems
 from mavenscan.errors import BadInput
 from mavenscan.maven import resolution
 from mavenscan.maven.resolution import Tree
-from mavenscan.poms.comparing import pair_up, parse_upgrade
+from mavenscan.poms.comparing import pair_up, parse_upgrade, unused
 from mavenscan.poms.drawing import difference_lines
 from mavenscan.poms.records import diff_record, is_resolved, project_diff_record, root_name
 from mavenscan.text import printable
@@ -61,6 +61,8 @@ def diff(
                 _show(pairs)
             distinct = {(each.problems, each.wanted): each for each in [*olds, *news]}
             report_problems(distinct.values(), offline=sources.offline)
+        for name in [] if failed else unused(changes, [*olds, *news]):
+            click.echo(printable(f"Warning: {name} is not in the project's tree."), err=True)
         session.finish(failed)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mavenscan.errors import BadInput
+from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.resolution import Gav, Tree
 from mavenscan.maven.root import Root
 
@@ -13,6 +14,12 @@ def parse_upgrade(text: str) -> Gav:
     if root.version is None:
         raise BadInput(f"{text!r} names no version to upgrade to. Write GROUP:ARTIFACT:VERSION.")
     return Gav(root.component.group_id, root.component.artifact_id, root.version)
+
+
+def unused(upgrades: Sequence[Gav], trees: Sequence[Tree]) -> list[Coordinates]:
+    """The upgraded components that no tree has read, as a dependency, parent or BOM."""
+    read = {need.component for tree in trees for need in tree.used if isinstance(need, Gav)}
+    return [each.component for each in upgrades if each.component not in read]
 
 
 def pair_up(

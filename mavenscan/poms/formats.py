@@ -52,6 +52,8 @@ def cyclonedx(trees: Sequence[Tree], stored: StoredTrees) -> Record:
                 if source is not listed[child]:
                     edges[source["bom-ref"]][listed[child]["bom-ref"]] = None
     subject, *others = components.values()
+    # A project consists of its modules.
+    edges[subject["bom-ref"]] |= {_project(tree.root)["bom-ref"]: None for tree in trees[1:]}
     subject.pop("scope", None)
     tool = {"type": "application", "name": "mavenscan", "version": __version__}
     is_complete = all(tree.status == "ok" for tree in trees)

@@ -15,8 +15,8 @@ from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.schema.catalog import components, versions
 from mavenscan.store.schema.poms import dependencies, pom_totals, poms, version_lists
 
-# A POM's text is cut to these lengths. PostgreSQL cannot index a much longer name.
-LONGEST_NAME = 255
+# A POM's text is cut to these lengths. Three names together must fit one of PostgreSQL's index rows.
+LONGEST_NAME = 200
 LONGEST_TEXT = 2000
 MOST_LICENSES = 20
 
