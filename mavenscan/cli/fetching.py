@@ -53,6 +53,8 @@ class Sources:
     offline: bool = False
     refresh: bool = False
     environment: Environment | None = None
+    # For a command that must not believe a version list for the usual day.
+    list_seconds: float | None = None
 
 
 def fetching_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -96,7 +98,7 @@ class Session:
         self._reading = ExitStack()
         self._freshness = None
         if not sources.offline:
-            self._freshness = Freshness(self.database.now(), sources.refresh)
+            self._freshness = Freshness(self.database.now(), sources.refresh, sources.list_seconds)
         # How the crawl ended if it did not finish, and why some files could not be fetched.
         self.ending: Ending | None = None
         self.failures: dict[Need, str] = {}

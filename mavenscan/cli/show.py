@@ -11,7 +11,7 @@ from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.purl import Purl, is_purl
 from mavenscan.maven.repository import Repository
 from mavenscan.store.queries import lookup
-from mavenscan.store.queries.unknown import without_group
+from mavenscan.store.queries.suggestions import without_group
 from mavenscan.text import printable
 
 

@@ -29,7 +29,6 @@ T = TypeVar("T")
 
 # The arguments of the spiders that resolve trees, each with its help.
 OPTIONS = {
-    "other_repos": "More repositories to search for dependencies, in order, with commas between.",
     "java": "The Java version that profiles see. The default is 17.",
     "os": "The operating system that profiles see. The default is linux.",
 }
@@ -70,13 +69,12 @@ class PomFetcher:
 
     @classmethod
     def for_spider(cls, fetcher: Fetcher) -> Self:
-        """Set up from a spider's `OPTIONS`. Its `force` asks again for what was absent."""
+        """Set up from a spider's `repo` and `OPTIONS`. Its `force` asks again for what was absent."""
         run = fetcher.run
         options = run.arguments.options
-        others = options.get("other_repos", "").replace(",", " ").split()
         return cls(
             fetcher,
-            [*map(Repository.parse, others)],
+            run.arguments.other_repositories,
             Environment.parse(options.get("java"), options.get("os")),
             Freshness(run.database.now(), refresh=run.arguments.force),
         )

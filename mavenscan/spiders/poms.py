@@ -27,6 +27,7 @@ class PomsSpider(MavenSpider):
     """Fetches each selected version's POM, with its parents and BOMs, and stores what it says."""
 
     name = "poms"
+    takes_several_repositories = True
     options: ClassVar[dict[str, str]] = {
         **selection.OPTIONS,
         "closure": "1 also fetches every POM that the versions' dependency trees need.",

@@ -11,7 +11,7 @@ from mavenscan.maven.repository import CENTRAL, Repository
 from mavenscan.maven.version import sort_versions, version_key
 from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.queries.next_visit import next_visit
-from mavenscan.store.queries.unknown import UnknownComponent, unknown
+from mavenscan.store.queries.suggestions import UnknownComponent, unknown_component
 from mavenscan.store.schema.base import repositories
 from mavenscan.store.schema.catalog import components, versions
 from mavenscan.store.schema.poms import poms
@@ -86,7 +86,7 @@ def component(
     rows = tx.execute(_COMPONENT.where(*named)).all() if str(coordinates).isprintable() else []
     allowed = [row for row in rows if repository is None or row.url == repository.url]
     if not allowed:
-        raise unknown(tx, coordinates, repository)
+        raise unknown_component(tx, coordinates, repository)
 
     def rank(row: AnyRow) -> tuple[int, ...]:
         preferred = row.url == (prefer.url if prefer else CENTRAL)
@@ -96,7 +96,7 @@ def component(
     known = {v.version: v for v in tx.execute(select(versions).where(_v.component_id == row.id))}
     present = sort_versions(name for name, version in known.items() if version.sources)
     history = History(present, lambda name: known[name].published_at, row.metadata_release)
-    facts = _pom_facts(tx, row)
+    facts = _pom_facts(tx, row, history.highest_stable)
     visit_at, reason = next_visit(row, policy, int(tx.now))
     return ComponentDetail(
         repository=row.url,
@@ -107,7 +107,7 @@ def component(
         description=row.description,
         packaging=row.packaging,
         highest=row.highest,
-        highest_stable=row.highest_stable,
+        highest_stable=history.highest_stable,
         updated_at=iso(row.updated_at),
         checked_at=iso(row.checked_at),
         next_visit_at=iso(visit_at),
@@ -120,11 +120,11 @@ def component(
     )
 
 
-def _pom_facts(tx: Transaction, row: AnyRow) -> AnyRow | None:
+def _pom_facts(tx: Transaction, row: AnyRow, preferred: str | None) -> AnyRow | None:
     key = {name: getattr(row, name) for name in ("repository_id", "group_id", "artifact_id")}
     return max(
         tx.execute(_POM_FACTS, key),
-        key=lambda pom: (pom.version == row.highest_stable, version_key(pom.version)),
+        key=lambda pom: (pom.version == preferred, version_key(pom.version)),
         default=None,
     )
 

@@ -72,12 +72,18 @@ class Freshness:
     since: float
     # If set, so are version lists and absent POMs.
     refresh: bool = False
+    # If set, a version list is believed for only this long.
+    list_seconds: float | None = None
 
     def is_stale(self, need: Need, row: AnyRow) -> bool:
         if row.expires_at is None:
             return False
         if self.refresh or (isinstance(need, Gav) and need.version.endswith("SNAPSHOT")):
             return bool(row.fetched_at < self.since)
+        if self.list_seconds and isinstance(need, Coordinates):
+            return has_expired(
+                row.fetched_at, min(row.expires_at, row.fetched_at + self.list_seconds), self.since
+            )
         return has_expired(row.fetched_at, row.expires_at, self.since)
 
 
