@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from scrapy.exceptions import IgnoreRequest
 
 from mavenscan.errors import MavenscanError
-from mavenscan.times import iso
+from mavenscan.planning.politeness import Part
+from mavenscan.times import iso, span
 
 REFUSED = 3
 UNREACHABLE = 4
@@ -63,11 +64,34 @@ def listings_forbidden(robots_url: str, until: float) -> Ending:
     return Ending("forbidden", message, REFUSED, resumable=False, resume_at=until)
 
 
+def crawl_delay(host: str, delay: float, until: float) -> Ending:
+    message = (
+        f"The robots.txt of {host} allows one directory listing in {span(delay)} (Crawl-delay), "
+        f"and the next at {iso(until)}. Metadata, the published index and jars need not wait."
+    )
+    return Ending("crawl_delay", message, resume_at=until)
+
+
+def block_reason(url: str, answer: str) -> str:
+    return f"a block: {url} was there, but now: {answer}"
+
+
+def part_closed(host: str, part: Part, reason: str, until: float) -> Ending:
+    what = "directory listings" if part is Part.LISTINGS else "its published index"
+    message = (
+        f"{host} refuses {what} ({reason}). Nothing was removed from the catalog. "
+        f"Try again after {iso(until)}: requests during a block can extend it."
+    )
+    return Ending(f"{part}_closed", message, REFUSED, resume_at=until)
+
+
 def refused(host: str, reason: str, until: float) -> Ending:
     message = (
         f"{host} refuses requests ({reason}). Nothing was removed from the catalog. "
         f"Try again after {iso(until)}: requests during a block can extend it."
     )
+    if reason.startswith("a block:"):
+        message += " If those files were really deleted, run update with `-a accept_deletions=1`."
     return Ending("refused", message, REFUSED, resume_at=until)
 
 

@@ -1,4 +1,4 @@
-"""One crawl's shared state, from its first transaction to its ending."""
+"""One running crawl: its database, its worker's heartbeat, and how it ends."""
 
 import asyncio
 import logging
@@ -16,7 +16,9 @@ from mavenscan.config import Config
 from mavenscan.crawl import endings
 from mavenscan.crawl.arguments import Arguments
 from mavenscan.crawl.endings import Ending, Stopped
-from mavenscan.errors import DatabaseError, DatabaseUnavailable, MavenscanError
+from mavenscan.errors import BadInput, DatabaseError, DatabaseUnavailable, MavenscanError
+from mavenscan.maven.repository import Repository
+from mavenscan.maven.target import Target
 from mavenscan.store import repositories
 from mavenscan.store.database import Database, Transaction
 from mavenscan.store.queue import frontier, gates, workers
@@ -66,6 +68,8 @@ class Run:
         self.holdup: str | None = None
         self._ended = asyncio.Event()
         self._interrupted = asyncio.Event()
+        self._has_begun = False
+        # Requests since the last heartbeat, by host and by whether its gate has counted them.
         self._uncounted: Counter[tuple[str, bool]] = Counter()
         with database.write() as tx:
             stored = repositories.ensure(tx, self.repository)
@@ -90,12 +94,20 @@ class Run:
             raise NotConfigured
         return run
 
+    async def for_repository(self, repository: Repository) -> "Run":
+        """This same crawl, as the code that works on another repository needs to see it."""
+        self.config.check_caps(repository.host)
+        stored = await self.write(repositories.ensure, repository)
+        await self.write(gates.ensure, repository.host)
+        return _OtherRepository(self, repository, Scope(stored.id))
+
     def end(self, ending: Ending) -> None:
         """Send nothing more. Answers that are on their way are still stored."""
         self.ending = self.ending or ending
         self._ended.set()
 
     def stop(self, ending: Ending) -> NoReturn:
+        """End the run, and leave the caller's work with `Stopped`."""
         self.end(ending)
         raise Stopped
 
@@ -107,25 +119,28 @@ class Run:
     @property
     def is_interrupted(self) -> bool:
         """Whether a signal or an extension such as CloseSpider is closing the crawl."""
-        if self._interrupted.is_set():
-            return True
+        return self._interrupted.is_set() or self._is_scrapy_closing()
+
+    def _is_scrapy_closing(self) -> bool:
         # Scrapy has no signal for the start of a close, only for its end.
         slot = self.crawler.engine._slot
         return not self.crawler.crawling or slot is None or slot.closing is not None
 
     def check(self) -> None:
+        """Raise `Stopped` if the run is ending."""
         if self.ending or self.is_interrupted:
             self.stop(endings.PAUSED)
 
     async def sleep(self, seconds: float) -> None:
+        """Wait, but raise `Stopped` as soon as the run ends."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self._ended.wait()
         self.check()
 
-    def count_request(self, host: str, took_turn: bool) -> None:
+    def count_request(self, host: str, counted_by_gate: bool) -> None:
         self.requests += 1
-        self._uncounted[host, took_turn] += 1
+        self._uncounted[host, counted_by_gate] += 1
 
     async def read(
         self, query: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs
@@ -165,6 +180,7 @@ class Run:
 
     async def supervise(self, work: Coroutine[Any, Any, None]) -> None:
         """Do a spider's work while keeping its claims alive, and note how it ended."""
+        self._has_begun = True
         task = asyncio.create_task(self._until_ended(work))
         keeper = asyncio.create_task(self._keep_alive())
         try:
@@ -190,6 +206,18 @@ class Run:
             self._beat()
             with self.database.write() as tx:
                 workers.leave(tx, self.worker)
+                self._record_ending(tx)
+
+    def _record_ending(self, tx: Transaction) -> None:
+        """For `status` and the dashboard. A mistyped command is not worth a record."""
+        ending, worker = self.ending, self.worker
+        if self._has_begun and ending and ending.exit_code != BadInput.exit_code:
+            last_run = workers.LastRun(
+                *(worker.spider, worker.path, int(tx.now)),
+                *(ending.reason, ending.message, ending.exit_code, ending.resume_at),
+                *(worker.per_minute, worker.per_day),
+            )
+            workers.save_last_run(tx, worker.repository_id, last_run)
 
     async def _until_ended(self, work: Coroutine[Any, Any, None]) -> None:
         try:
@@ -229,6 +257,25 @@ class Run:
         with self.database.write() as tx:
             worker = replace(self.worker, requests=self.requests)
             workers.heartbeat(tx, worker, self.config.lease_seconds)
-            for (host, took_turn), count in self._uncounted.items():
-                gates.count_traffic(tx, host, count, 0 if took_turn else count)
+            for (host, counted_by_gate), count in self._uncounted.items():
+                gates.count_traffic(tx, host, count, 0 if counted_by_gate else count)
         self._uncounted.clear()
+
+
+class _OtherRepository(Run):
+    """A view of a run with another repository. Every other attribute is the run's own."""
+
+    def __init__(self, run: Run, repository: Repository, scope: Scope) -> None:
+        vars(self).update(
+            _run=run,
+            repository=repository,
+            scope=scope,
+            limits=run.config.limits(repository.host),
+            arguments=replace(run.arguments, repository=repository, target=Target("")),
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._run, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        setattr(self._run, name, value)

@@ -1,52 +1,36 @@
-"""The ways in which repositories show their directories. A new way is a class here."""
+"""The dialects in which repositories show their directories. Each is a class here."""
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 from urllib.parse import unquote, urlsplit
 
-from scrapy import Request
-from scrapy.http import Response
-
 from mavenscan.errors import CutOff, FormatError
-from mavenscan.fetch.faults import Missing, PageFailed, Unserved
-from mavenscan.fetch.handler import LISTING, describe
+from mavenscan.fetch.faults import CutShort, Missing
+from mavenscan.fetch.http import LISTING, Get, may_be_cut, page_request, require_ok
 from mavenscan.maven.coordinates import group_path, name, parent
 from mavenscan.maven.google import parse_group_index, parse_master_index
 from mavenscan.maven.listing import Listing, parse_listing
 from mavenscan.maven.repository import CENTRAL, GOOGLE, Repository, encode
 from mavenscan.times import MINUTE
 
+__all__ = ["Dialect", "Get", "candidates", "page_request", "require_ok"]
+
 T = TypeVar("T")
-Get = Callable[[Request], Awaitable[Response]]
 
 
 class Dialect(Protocol):
     @property
     def name(self) -> str:
-        """What the database remembers it by."""
+        """The name that is stored for a repository with this dialect."""
 
     async def listing(self, path: str, get: Get) -> Listing:
         """Raises `Missing` if there is no such directory."""
 
-    async def prove(self, path: str, get: Get) -> None:
-        """Like `listing`, but it asks the server and not any cache."""
-
-
-def page_request(url: str, **meta: Any) -> Request:
-    return Request(url, meta={"verbatim_url": True, **meta}, dont_filter=True)
-
-
-def require_ok(response: Response) -> Response:
-    if response.status == 200:
-        return response
-    cause = describe(response.status)
-    if location := response.headers.get("Location"):
-        cause += f", to {location.decode('latin-1')}"
-    # A redirect that was not followed leads away from the repository, as to a block's notice.
-    raise Missing(cause) if response.status in (404, 410) or location else Unserved(cause)
+    def forget(self) -> None:
+        """Have the next listing come from the server, and not from what is kept."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,15 +47,17 @@ class Pages:
         if response.url != url and not unquote(urlsplit(response.url).path).endswith(f"/{path}"):
             raise Missing(f"redirected to {response.url}")
         html = response.body.decode("utf-8-sig", "replace")
+        if may_be_cut(response) and _lacks_its_end(html):
+            raise CutShort("the listing is cut off")
         try:
             return parse_listing(html, response.url, self.repository.url_of(path))
         except CutOff as error:
-            raise PageFailed(str(error), lasting=False) from None
+            raise CutShort(str(error)) from None
         except FormatError as error:
             raise Missing(str(error)) from None
 
-    async def prove(self, path: str, get: Get) -> None:
-        await self.listing(path, get)
+    def forget(self) -> None:
+        """Nothing is kept."""
 
 
 class GroupIndexes:
@@ -100,8 +86,8 @@ class GroupIndexes:
             raise Missing("not in master-index.xml or its group-index.xml")
         return Listing(dict.fromkeys([*names, *versions]), {}, versions)
 
-    async def prove(self, path: str, get: Get) -> None:
-        await self._read("master-index.xml", _group_paths, get)
+    def forget(self) -> None:
+        self._files.pop("master-index.xml", None)
 
     async def _artifacts(self, group: str, get: Get) -> Mapping[str, tuple[str, ...]]:
         return await self._kept(f"{group}group-index.xml", parse_group_index, get)
@@ -120,6 +106,8 @@ class GroupIndexes:
         try:
             return parse(response.body)
         except FormatError as error:
+            if isinstance(error, CutOff) and may_be_cut(response):
+                raise CutShort(f"{path}: {error}") from None
             raise Missing(f"{path}: {error}") from None
 
 
@@ -135,6 +123,13 @@ def candidates(repository: Repository, clock: Callable[[], float]) -> list[Diale
         browse = f"{match[1]}service/rest/repository/browse/{match[2]}"
         found.append(Pages("nexus3", repository, browse))
     return [*found, google]
+
+
+def _lacks_its_end(html: str) -> bool:
+    """Whether a page is empty, or opens a document that it does not close."""
+    start, end = html[:200].lstrip().lower(), html[-4000:].lower()
+    is_document = start.startswith(("<!doctype", "<html")) or "<!doctype".startswith(start)
+    return is_document and not re.search("</(html|body|pre|table|ul)>", end)
 
 
 def _group_paths(body: bytes) -> list[str]:

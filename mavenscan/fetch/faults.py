@@ -1,8 +1,8 @@
-"""Why a page could not be had."""
+"""The exceptions that say why a page could not be fetched."""
 
 from scrapy.exceptions import IgnoreRequest
 
-from mavenscan.crawl.endings import Ending
+from mavenscan.crawl.endings import REFUSED, Ending
 from mavenscan.errors import MavenscanError
 from mavenscan.planning.retry import Failure
 from mavenscan.text import printable
@@ -12,11 +12,11 @@ LONGEST_CAUSE = 300
 
 
 class NetworkError(Exception):
-    """No whole answer came. Whether the page or the host is at fault is still open."""
+    """No whole answer came. It is not known yet whether the page or the host is at fault."""
 
 
 class PageFailed(IgnoreRequest):
-    """The host is well, but this page is not."""
+    """This page failed, although the host is well. A failure that is not `lasting` may pass."""
 
     def __init__(self, cause: str, *, lasting: bool = True) -> None:
         self.failure = Failure(printable(cause, LONGEST_CAUSE), lasting)
@@ -28,11 +28,15 @@ class Unserved(PageFailed):
 
 
 class Missing(Unserved):
-    """A 404, or some other page in place of the one asked for."""
+    """The page is not there: the server said so, or sent some other page in its place."""
 
 
 class NotPublished(Missing):
     """The repository said that it has no such file, with whichever status it uses for that."""
+
+
+class PublishedElsewhere(NotPublished):
+    """The repository lacks the file, and redirects to another repository that may have it."""
 
 
 class CutShort(PageFailed):
@@ -43,7 +47,7 @@ class CutShort(PageFailed):
 
 
 class Disallowed(PageFailed):
-    """robots.txt forbids this listing, though not the one where the crawl starts."""
+    """robots.txt forbids this listing, but not the one where the crawl starts."""
 
 
 class NoListings(IgnoreRequest):
@@ -57,9 +61,21 @@ class NoListings(IgnoreRequest):
 class IndexClosed(MavenscanError):
     """The published index may not be asked for before `until`. Only an endless run gets this."""
 
-    exit_code = 3
+    exit_code = REFUSED
 
     def __init__(self, ending: Ending) -> None:
         self.ending = ending
         self.until = ending.resume_at or 0.0
         super().__init__(ending.message)
+
+
+class Recalled(IgnoreRequest):
+    """A request that waited at the gate was taken back unsent, because the host is in trouble."""
+
+
+class TooSoon(IgnoreRequest):
+    """A listing was not sent, because robots.txt's Crawl-delay runs until `until`."""
+
+    def __init__(self, delay: float, until: float) -> None:
+        self.delay, self.until = delay, until
+        super().__init__("robots.txt sets a Crawl-delay")

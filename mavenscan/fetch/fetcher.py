@@ -1,63 +1,70 @@
-"""The one way in which a crawl asks its repository for anything."""
+"""The one way in which a crawl asks a repository for anything."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TypeVar
-from urllib.parse import unquote
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import IgnoreRequest, NotConfigured
+from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from mavenscan.crawl.endings import Ending, Stopped
+from mavenscan.crawl.arguments import switch
+from mavenscan.crawl.endings import Ending
 from mavenscan.crawl.run import Run
-from mavenscan.fetch import dialects
-from mavenscan.fetch.dialects import Get, page_request, require_ok
-from mavenscan.fetch.faults import Missing, NoListings, PageFailed, Unserved
+from mavenscan.fetch import http
+from mavenscan.fetch.checkup import Checkup
+from mavenscan.fetch.closures import Closures
+from mavenscan.fetch.credentials import authorization_for
+from mavenscan.fetch.faults import Missing, NoListings
 from mavenscan.fetch.gatekeeper import Gatekeeper
-from mavenscan.fetch.handler import SINK
-from mavenscan.fetch.health import Health, Witness
+from mavenscan.fetch.health import Health
+from mavenscan.fetch.listings import Listings
+from mavenscan.fetch.metadata import read_metadata, validators_of
+from mavenscan.fetch.missing import MissingStatus
+from mavenscan.fetch.robots import Robots
+from mavenscan.fetch.sender import Sender
+from mavenscan.fetch.witnesses import Witness, Witnesses
 from mavenscan.maven.coordinates import METADATA
 from mavenscan.maven.listing import Listing
-from mavenscan.maven.metadata import claims_to_be_metadata
+from mavenscan.maven.repository import Repository
 from mavenscan.store import repositories
 from mavenscan.store.catalog.visits import Validators
-from mavenscan.store.queue import frontier
+from mavenscan.store.queue import witnesses
 
-logger = logging.getLogger(__name__)
+__all__ = ["Fetcher", "validators_of"]
 
 T = TypeVar("T")
 
-# The largest real one is about 100 KB.
-MAX_METADATA_BYTES = 8 * 1024 * 1024
-# In place of a dialect, for a server that has files but no listings.
-UNLISTED = "none"
-
 
 class Fetcher:
-    """Sends requests through the gate and the health checks, and reads listings and metadata."""
+    """Sends one repository's requests through its gate and its health checks.
+
+    Its methods raise the exceptions in `faults`, or `Stopped` when the run is ending.
+    """
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.gatekeeper = Gatekeeper(run)
-        self.health = Health(run, self, self.gatekeeper)
-        self._candidates = dialects.candidates(run.repository, run.database.now)
         with run.database.read() as tx:
-            name = repositories.get(tx, run.scope.repository_id).dialect
-        self._dialect = next((each for each in self._candidates if each.name == name), None)
-        if len(self._candidates) == 1:
-            self._dialect = self._candidates[0]
-        self._detecting = asyncio.Lock()
-        # Held by the component that finds out whether the server has listings at all.
+            stored = repositories.get(tx, run.scope.repository_id)
+            missing_answer = witnesses.missing_answer(tx, stored.id)
+        # The operator has said that what is gone was really deleted, however much it is.
+        self.accepts_deletions = switch(run.arguments.options, "accept_deletions")
+        self.authorization = authorization_for(run.repository, run.config)
+        self.gatekeeper = gatekeeper = Gatekeeper(run)
+        self._closures = closures = Closures(run)
+        self._listings = listings = Listings(run, stored.dialect)
+        self._witnesses = Witnesses(run, listings, closures)
+        sender = Sender(run, closures, self)
+        self.robots = Robots(run, sender, gatekeeper)
+        is_known = bool(stored.dialect or stored.components)
+        checkup = Checkup(run, sender, gatekeeper, closures, self._witnesses, is_known=is_known)
+        missing = MissingStatus(run, checkup, missing_answer)
+        self._health = Health(run, sender, gatekeeper, closures, listings, checkup, missing)
+        self._siblings = {run.repository: self}
+        # Held by the visit that finds out whether the server has listings at all.
         self.first_listing = asyncio.Lock()
-        self._seems_unlisted, self._is_unlisted = name == UNLISTED, False
-        self._closed: Ending | None = None
-        self._last_good: str | None = None
-        # Pages that a spider knows to be there, for a catalog that was not found by a walk.
-        self.other_witnesses: list[Witness] = []
 
     @classmethod
     def of(cls, crawler: Crawler) -> "Fetcher":
@@ -67,136 +74,114 @@ class Fetcher:
             raise NotConfigured
         return fetcher
 
-    async def confirmed(self, read: Callable[[], Awaitable[T]], url: str) -> T:
-        """Call `read`. If it finds the page missing, check that the host is not blocking us."""
-        return await self.health.confirmed(read, url)
+    def sender_of(self, request: Request) -> "Fetcher":
+        """The fetcher that sends a request: this one, or a sibling."""
+        fetcher: Fetcher = request.meta.get(http.FETCHER, self)
+        return fetcher
 
-    @property
-    def has_been_listed(self) -> bool:
-        return self._dialect is not None
-
-    def is_unlisted(self, *, look_again: bool) -> bool:
-        """Whether the server has no listings. What an earlier run found can be doubted, once."""
-        is_unlisted = self._is_unlisted or (self._seems_unlisted and not look_again)
-        return is_unlisted and self._dialect is None
-
-    async def mark_unlisted(self) -> None:
-        self._is_unlisted = True
-        await self.run.write(repositories.update, self.run.scope.repository_id, dialect=UNLISTED)
-
-    @property
-    def listings_closed(self) -> Ending | None:
-        """Why no listing can be had at present, if that is so."""
-        if self._closed and self.run.database.now() >= (self._closed.resume_at or 0):
-            self._closed = None
-        return self._closed
-
-    def close_listings(self, ending: Ending) -> None:
-        if self._closed is None and self.run.endless:
-            logger.warning("%s Going on without listings meanwhile.", ending.message)
-        self._closed = ending
+    async def sibling(self, repository: Repository) -> "Fetcher":
+        """The same crawl's fetcher for another repository, with its own gate and credentials."""
+        if repository not in self._siblings:
+            sibling = Fetcher(await self.run.for_repository(repository))
+            sibling._siblings = self._siblings
+            self._siblings.setdefault(repository, sibling)
+        return self._siblings[repository]
 
     async def get(self, request: Request, priority: int = 0) -> Response:
-        """Download through the middlewares. Raises one of `faults`, or `Stopped`."""
-        self.run.check()
+        """Send any request. Call it inside `confirmed` if the page may be missing."""
         request.priority = priority
-        try:
-            return await self.run.crawler.engine.download_async(request)
-        except NoListings as closed:
-            self.close_listings(closed.ending)
-            raise
-        except (Stopped, PageFailed):
-            raise
-        except IgnoreRequest as error:
-            raise PageFailed(str(error) or "a middleware ignored the request") from None
-        except Exception as error:
-            if SINK in request.meta:
-                raise
-            # Each kind of decompression has errors of its own.
-            raise PageFailed(f"its answer cannot be read: {error!r}", lasting=False) from None
+        return await self._health.get(request)
 
-    async def listing(self, path: str, priority: int = 0) -> Listing:
-        if closed := self.listings_closed:
-            raise NoListings(closed)
-        get = partial(self.get, priority=priority)
-        if self._dialect is None:
-            async with self._detecting:
-                if self._dialect is None:
-                    return await self._detect(path, get)
-        return await self._dialect.listing(path, get)
+    async def confirmed(
+        self, read: Callable[[], Awaitable[T]], url: str, *, was_there: bool = False
+    ) -> T:
+        """Call `read`. Before believing that the page at `url` is missing or cut, ask a witness.
+
+        If the witness is wrong too, the host is paused, and `read` is called again afterwards.
+        `was_there` is for the published index: if it has vanished, it is closed and not missing.
+        """
+        if self.accepts_deletions:
+            return await read()
+        return await self._health.confirmed(read, url, was_there)
+
+    async def file(
+        self,
+        url: str,
+        check: Callable[[Response], object] | None = None,
+        max_size: int | None = None,
+        priority: int = 0,
+    ) -> Response:
+        """A small file. `check` may raise `Missing` or `CutShort` for a body that is not it."""
+
+        async def read() -> Response:
+            request = http.page_request(url, **({"download_maxsize": max_size} if max_size else {}))
+            response = http.require_ok(await self.get(request, priority))
+            if check:
+                check(response)
+            return response
+
+        return await self.confirmed(read, url)
 
     async def metadata(self, path: str, validators: Validators, priority: int = 0) -> Response:
         """A component's metadata file, or the 304 that says it is unchanged."""
-        response = await self._metadata(path, validators, partial(self.get, priority=priority))
-        self._last_good = path
-        return response
-
-    async def witnesses(self, suspect: str, *, for_listing: bool) -> list[Witness]:
-        """What to ask when the page at a URL has gone wrong. The best comes first."""
-        run, dialect = self.run, self._dialect or self._candidates[0]
-        repository_id, url_of = run.scope.repository_id, run.repository.url_of
-        is_inside = suspect.startswith(run.repository.url)
-        path = unquote(suspect.removeprefix(run.repository.url)) if is_inside else run.scope.path
-        listings = []
-        if not self.listings_closed:
-            listed = await run.read(frontier.listed_on_the_way, repository_id, path)
-            # A scan of a subtree has never read the root, and must go by the top of that subtree.
-            listings = [
-                Witness(url_of(top), partial(dialect.prove, top), known_good=top in listed)
-                for top in dict.fromkeys([*listed[:1], ""])
-            ]
-            if listed and for_listing:
-                # Listings can be blocked while files are still served.
-                return listings
-        good = [self._last_good, *await run.read(frontier.good_metadata, repository_id)]
-        files = [
-            Witness(url_of(each + METADATA), partial(self._metadata, each, Validators()))
-            for each in dict.fromkeys(filter(None, good))
-        ]
-        others = [each for each in [*files, *self.other_witnesses] if each.url != suspect]
-        listings = [each for each in listings if each.url != suspect or each.url == url_of("")]
-        known = [each for each in listings if each.known_good]
-        unknown = [each for each in listings if not each.known_good and each.url != suspect]
-        return (known + others)[:2] + unknown
-
-    async def _detect(self, path: str, get: Get) -> Listing:
-        """Try each dialect on a directory, and keep to the first that lists it."""
-        faults = []
-        for dialect in self._candidates:
-            try:
-                listing = await dialect.listing(path, get)
-            except Unserved as fault:
-                faults.append(fault)
-            else:
-                await self.run.write(
-                    repositories.update, self.run.scope.repository_id, dialect=dialect.name
-                )
-                self._dialect = dialect
-                return listing
-        raise faults[0]
-
-    async def _metadata(self, path: str, validators: Validators, get: Get) -> Response:
         url = self.run.repository.url_of(path + METADATA)
-        request = page_request(url, download_maxsize=MAX_METADATA_BYTES)
-        if validators.etag:
-            request.headers["If-None-Match"] = validators.etag
-        elif validators.last_modified:
-            request.headers["If-Modified-Since"] = validators.last_modified
-        response = await get(request)
-        if response.status == 304 and validators != Validators():
-            return response
-        if not require_ok(response).body.strip():
-            raise Missing("an empty page in its place")
-        if not claims_to_be_metadata(response.body):
-            raise Missing("some other page in its place")
+        response = await read_metadata(url, validators, partial(self.get, priority=priority))
+        self._witnesses.last_good = path
         return response
 
+    async def listing(self, path: str, priority: int = 0) -> Listing:
+        """Raises `NoListings` while no listing may be read."""
+        if closed := self.listings_closed:
+            raise NoListings(closed)
+        listing = await self._listings.read(path, partial(self.get, priority=priority))
+        if not (path or self.accepts_deletions):
+            root = (self.run.scope.repository_id, path, listing.directories)
+            if await self.run.read(witnesses.listing_has_lost_all, *root):
+                raise Missing("it lists none of its directories")
+        return listing
 
-def validators_of(response: Response) -> Validators:
-    def header(name: str) -> str | None:
-        value = (response.headers.get(name) or b"").decode("latin-1")
-        return value if 0 < len(value) <= 200 and value.isascii() and value.isprintable() else None
+    async def trust(self, url: str, sha1: str, size: int) -> None:
+        """Make a witness of a POM or jar that was just served."""
+        await self._witnesses.trust(url, sha1, size)
 
-    # A file that changed in this very second may change again within it, under the same date.
-    modified = header("Last-Modified")
-    return Validators(header("ETag"), None if modified == header("Date") else modified)
+    async def pause_host(self, reason: str) -> None:
+        """Treat the host as blocked. That ends a run with exit code 3, unless it is endless."""
+        await self.gatekeeper.blocked(reason)
+
+    @property
+    def other_witnesses(self) -> list[Witness]:
+        """Pages that a spider knows to be there, such as the published index's properties."""
+        return self._witnesses.others
+
+    @other_witnesses.setter
+    def other_witnesses(self, others: list[Witness]) -> None:
+        self._witnesses.others = others
+
+    @property
+    def walks(self) -> bool:
+        """Whether the crawl needs listings, and so waits up to an hour for them."""
+        return self._closures.needs_listings
+
+    @walks.setter
+    def walks(self, walks: bool) -> None:
+        self._closures.needs_listings = walks
+
+    @property
+    def listings_closed(self) -> Ending | None:
+        """Why no listing can be read at present, if that is so."""
+        return self._closures.no_listings
+
+    def close_listings(self, ending: Ending) -> None:
+        """Read no listing in this crawl until `ending.resume_at`."""
+        self._closures.do_without_listings(ending)
+
+    @property
+    def has_been_listed(self) -> bool:
+        return self._listings.exist
+
+    def is_unlisted(self, *, look_again: bool) -> bool:
+        """Whether the server has no listings. With `look_again`, only this run's finding counts."""
+        return self._listings.are_absent(look_again=look_again)
+
+    async def mark_unlisted(self) -> None:
+        await self._listings.mark_absent()

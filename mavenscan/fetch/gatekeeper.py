@@ -1,4 +1,4 @@
-"""A worker's side of the gates: waiting for a turn, and reporting what came of it."""
+"""A worker's side of the gates: it waits for a permit to send, and reports what came back."""
 
 import asyncio
 import itertools
@@ -7,11 +7,18 @@ import random
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+
+from scrapy import Request
+from scrapy.http import Headers
 
 from mavenscan.crawl import endings
 from mavenscan.crawl.run import POLL, Run
-from mavenscan.fetch.faults import NoListings
-from mavenscan.planning.politeness import Ask, Gate, Hold, Limits, Wait
+from mavenscan.fetch import http
+from mavenscan.fetch.faults import NoListings, TooSoon
+from mavenscan.fetch.unsaved import Refusal, UnsavedRefusals
+from mavenscan.maven.repository import host_of
+from mavenscan.planning.politeness import Gate, Limits, Obstacle, Outgoing, Wait
 from mavenscan.store.database import Transaction
 from mavenscan.store.queue import gates
 from mavenscan.times import HOUR, iso, span
@@ -24,70 +31,76 @@ LONGEST_WAIT = HOUR
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class Permit:
+    """Leave to send one request."""
+
     host: str
     at: float
-    # The gate was recovering from a refusal, so it needs to hear of a good answer.
-    watched: bool
+    # The host has been in trouble, so its gate needs to hear of a good answer too.
+    is_watched: bool
 
 
 class Gatekeeper:
     def __init__(self, run: Run) -> None:
         self._run = run
+        self._unsaved = UnsavedRefusals(run.database.location)
+        # For each host, the places of this worker's waiting requests. The lowest goes first.
         self._queues: dict[str, set[tuple[int, int]]] = defaultdict(set)
-        self._tickets = itertools.count()
+        self._arrivals = itertools.count()
         self._moved = asyncio.Event()
         # The refusals and blocks of each gate that date from before this run.
         self._inherited: dict[str, tuple[int, int]] = {}
 
-    async def turn(self, host: str, ask: Ask, priority: int) -> Turn:
-        """Wait until a request may be sent. Only this process's most urgent one tries the gate."""
-        queue, ticket = self._queues[host], (-priority, next(self._tickets))
-        queue.add(ticket)
+    async def permit(self, request: Request) -> Permit:
+        """Wait until a request may be sent. Only this worker's most urgent one tries the gate."""
+        run, host = self._run, host_of(request.url)
+        is_rationed = run.config.limits(host).listings_per_day and run.arguments.is_rationed
+        delay, is_listing = request.meta.get(http.CRAWL_DELAY, 0), http.LISTING in request.meta
+        outgoing = Outgoing(run.worker.id, delay, is_listing and bool(is_rationed))
+        queue, place = self._queues[host], (-request.priority, next(self._arrivals))
+        queue.add(place)
         try:
             while True:
-                self._run.check()
-                if ticket != min(queue):
+                run.check()
+                if last_check := request.meta.get(http.LAST_CHECK):
+                    last_check()
+                if place != min(queue):
                     await self._moved.wait()
-                elif isinstance(outcome := await self._try(host, ask), Turn):
-                    self._run.holdup = None
+                elif isinstance(outcome := await self._try(host, outgoing), Permit):
+                    run.holdup = None
                     return outcome
                 else:
                     # The jitter lets each of several workers be the first now and then.
-                    left = outcome.until - self._run.database.now() + random.uniform(0, 0.002)
-                    await self._run.sleep(min(left, POLL))
+                    left = outcome.until - run.database.now() + random.uniform(0, 0.002)
+                    await run.sleep(min(left, POLL))
         finally:
-            queue.remove(ticket)
+            queue.remove(place)
             self._moved.set()
             self._moved = asyncio.Event()
 
-    async def look(self) -> None:
-        """For a run that waits for other workers: what holds them up holds it up too."""
-        run, host = self._run, self._run.repository.host
-        stored, limits = await run.read(gates.read, host, run.limits)
-        now = run.database.now()
-        self._end_if_refused(host, stored)
-        if wait := stored.at(now).wait(now, limits, Ask(run.worker.id)):
-            self._note(host, stored, limits, wait, wait.until - now)
+    async def answered(
+        self, permit: Permit, request: Request, status: int, headers: Headers
+    ) -> None:
+        """Tell the gate of an answer, as soon as its headers are here."""
+        asked = http.retry_after(headers) if status in http.REFUSALS else 0.0
+        is_expected = status == 403 and request.meta.get(http.EXPECTS_403) and not asked
+        if is_expected or http.is_server_fault(status):
+            await self.unanswered(permit)
+        elif status in http.REFUSALS:
+            now = self._run.database.now()
+            self._unsaved.add(Refusal(permit.host, permit.at, now, http.describe(status), asked))
+            await self._save_refusals(permit.host)
+        elif permit.is_watched:
+            await self._change(permit.host, lambda gate, _limits, _now: gate.answered(permit.at))
 
-    async def answered(self, turn: Turn) -> None:
-        if turn.watched:
-            await self._change(turn.host, lambda gate, _limits, _now: gate.answered(turn.at))
-
-    async def unanswered(self, turn: Turn) -> None:
-        if turn.watched:
+    async def unanswered(self, permit: Permit) -> None:
+        """The request has shown neither that the host is well nor that it refuses."""
+        if permit.is_watched:
             worker_id = self._run.worker.id
-            await self._change(turn.host, lambda gate, _limits, _now: gate.unanswered(worker_id))
-
-    async def refused(self, turn: Turn, reason: str, asked: float) -> None:
-        shortest = self._run.config.pause_seconds
-        await self._change(
-            turn.host,
-            lambda gate, _limits, now: gate.refused(now, turn.at, reason, shortest, asked),
-        )
+            await self._change(permit.host, lambda gate, _limits, _now: gate.unanswered(worker_id))
 
     async def blocked(self, reason: str) -> None:
-        """Pause the repository's host for a block that no status code announced."""
+        """Pause the repository's host for a block that no status announced, and end the run."""
         host, shortest = self._run.repository.host, self._run.config.pause_seconds
         gate = await self._change(
             host, lambda gate, _limits, now: gate.blocked(now, reason, shortest)
@@ -95,35 +108,66 @@ class Gatekeeper:
         if not self._run.endless:
             self._run.stop(endings.refused(host, reason, gate.paused_until))
 
-    async def _try(self, host: str, ask: Ask) -> Turn | Wait:
-        """Take a turn if it is free now. A turn booked ahead would outlive a pause."""
+    async def unreachable(self, cause: str, wait: float) -> None:
+        """Record an outage of the repository's host, and the seconds until the next try."""
+        host = self._run.repository.host
+        await self._change(host, lambda gate, _limits, now: gate.unreachable(now, cause, wait))
+
+    async def look(self) -> None:
+        """For a run that only waits for other workers: if the gate stops them, it stops it too."""
+        run, host = self._run, self._run.repository.host
+        stored, limits = await run.read(gates.read, host, run.limits)
+        now = run.database.now()
+        self._end_if_refused(host, stored)
+        if wait := stored.at(now).wait(now, limits, Outgoing(run.worker.id)):
+            self._announce(host, stored, limits, wait)
+
+    async def _try(self, host: str, outgoing: Outgoing) -> Permit | Wait:
+        """Take a permit if one is free now. One that was booked ahead would outlive a pause."""
         run = self._run
         if host not in self._inherited and host != run.repository.host:
             await run.write(gates.ensure, host)
+        await self._save_refusals(host)
         stored, limits = await run.read(gates.read, host, run.config.limits(host))
         now = run.database.now()
         gate = stored.at(now)
         self._end_if_refused(host, gate)
         if run.arguments.limit is not None and run.requests >= run.arguments.limit:
             run.stop(endings.limit_reached(run.arguments.limit))
-        wait = gate.wait(now, limits, ask)
-        if wait is None and gate.is_wide_open(limits, ask):
-            run.count_request(host, took_turn=False)
-            return Turn(host, now, watched=False)
+        wait = gate.wait(now, limits, outgoing)
+        is_open = wait is None and gate.is_wide_open(limits, outgoing)
 
         def take(gate: Gate, limits: Limits, now: float) -> Gate:
             nonlocal wait
-            wait = gate.wait(now, limits, ask)
-            return gate if wait else gate.taken(now, ask)
+            wait = gate.wait(now, limits, outgoing)
+            return gate if wait else gate.taken(now, outgoing)
 
         # A gate that moved with the clock is written back too, or it would keep moving.
-        if wait is None or gate != stored:
+        if not is_open and (wait is None or gate != stored):
             gate = await self._change(host, take)
-        if wait is None:
-            run.count_request(host, took_turn=True)
-            return Turn(host, gate.last_at, watched=bool(gate.refusals) or gate.slowdown > 1)
-        self._note(host, gate, limits, wait, wait.until - now)
-        return wait
+        if wait and wait.obstacle is Obstacle.CRAWL_DELAY:
+            raise TooSoon(outgoing.crawl_delay, wait.until)
+        if wait:
+            self._announce(host, gate, limits, wait)
+            return wait
+        permit = Permit(host, now if is_open else gate.last_at, gate.is_in_trouble)
+        if self._unsaved.of(host):
+            # A refusal came while this request waited for the database.
+            await self.unanswered(permit)
+            return Wait(Obstacle.PAUSE, now)
+        run.count_request(host, counted_by_gate=not is_open)
+        return permit
+
+    async def _save_refusals(self, host: str) -> None:
+        """Storing a refusal twice changes nothing, so it does not matter which crawl does it."""
+
+        def pause(refusal: Refusal, gate: Gate, _limits: Limits, now: float) -> Gate:
+            at, shortest = min(refusal.refused_at, now), self._run.config.pause_seconds
+            return gate.refused(at, refusal.sent_at, refusal.reason, shortest, refusal.asked)
+
+        for file, refusal in self._unsaved.of(host).items():
+            await self._change(host, partial(pause, refusal))
+            self._unsaved.remove(file)
 
     async def _change(self, host: str, how: Callable[[Gate, Limits, float], Gate]) -> Gate:
         run = self._run
@@ -140,16 +184,16 @@ class Gatekeeper:
         if is_refused and not self._run.endless:
             self._run.stop(endings.refused(host, gate.reason or "", gate.paused_until))
 
-    def _note(self, host: str, gate: Gate, limits: Limits, wait: Wait, seconds: float) -> None:
-        """Say what holds the run up, or end it if that will take too long."""
-        run = self._run
-        match wait.hold:
-            case Hold.LISTINGS:
+    def _announce(self, host: str, gate: Gate, limits: Limits, wait: Wait) -> None:
+        """Say what the run waits for, or end it if that will take too long."""
+        run, seconds = self._run, wait.until - self._run.database.now()
+        match wait.obstacle:
+            case Obstacle.LISTING_RATION:
                 raise NoListings(endings.listings_used(limits.listings_per_day or 0, wait.until))
-            case Hold.ALLOWANCE:
+            case Obstacle.ALLOWANCE:
                 ending = endings.allowance_used(host, limits.per_day or 0, wait.until)
                 holdup, too_long = "today's allowance is used up", True
-            case Hold.PAUSE:
+            case Obstacle.PAUSE:
                 ending = endings.refused(host, gate.reason or "", wait.until)
                 holdup, too_long = f"paused by {host} ({gate.reason})", seconds > LONGEST_WAIT
             case _:

@@ -9,12 +9,10 @@ import asyncio
 import errno
 import ssl
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
-from http import HTTPStatus
+import zlib
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 from pathlib import Path
-from typing import Protocol
 
 import aiohttp
 from scrapy import Request
@@ -28,25 +26,13 @@ from mavenscan.crawl.run import Run
 from mavenscan.errors import BadInput
 from mavenscan.fetch.faults import NetworkError, PageFailed
 from mavenscan.fetch.gatekeeper import Gatekeeper
-from mavenscan.maven.repository import host_of
-from mavenscan.planning.politeness import Ask
-from mavenscan.times import MONTH
+from mavenscan.fetch.guest import Guest
+from mavenscan.fetch.http import FETCHER, SINK, Sink, describe
 
-REFUSALS = (403, 429, 503)
+__all__ = ["SINK", "GatedDownloadHandler", "describe", "tls_context"]
 
-# Keys of `Request.meta`.
-LISTING = "mavenscan_listing"  # The request is for a directory listing.
-CRAWL_DELAY = "mavenscan_crawl_delay"  # Seconds that must have passed since the last listing.
-SINK = "mavenscan_sink"  # A `Sink`, which gets the body in place of the response.
-
-
-class Sink(Protocol):
-    """Takes a large body piece by piece. A request that is repeated begins it again."""
-
-    def begin(self, status: int, headers: Headers) -> None:
-        """A 200 or 206 has arrived."""
-
-    def write(self, chunk: bytes) -> None: ...
+# A compressed body is unpacked in pieces of this size, however much a few bytes stand for.
+_PIECE = 1 << 20
 
 
 def tls_context(ca_file: Path | None) -> ssl.SSLContext:
@@ -65,15 +51,13 @@ class GatedDownloadHandler(BaseDownloadHandler):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        # `scrapy shell` has neither: its requests are a person's, one at a time.
-        self._run: Run | None = getattr(crawler.spider, "run", None)
-        fetcher = getattr(crawler.spider, "fetcher", None)
-        self._gatekeeper: Gatekeeper | None = fetcher and fetcher.gatekeeper
+        self._guest: Guest | None = None
         self._max_size = crawler.settings.getint("DOWNLOAD_MAXSIZE")
         self._timeout = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
         self._verify = crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
         self._tls: ssl.SSLContext | None = None
         self._session = aiohttp.ClientSession(
+            connector=_connector(crawler.settings["DOWNLOAD_BIND_ADDRESS"]),
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
             skip_auto_headers=("Accept-Encoding",),
@@ -81,34 +65,33 @@ class GatedDownloadHandler(BaseDownloadHandler):
         )
 
     async def close(self) -> None:
+        if self._guest:
+            self._guest.close()
         await self._session.close()
 
     async def download_request(self, request: Request) -> Response:
-        run, gatekeeper = self._run, self._gatekeeper
-        if run is None or gatekeeper is None:
-            return await self._send(request, None)
-        host = host_of(request.url)
-        is_rationed = run.config.limits(host).listings_per_day and run.arguments.is_rationed
-        delay, is_listing = request.meta.get(CRAWL_DELAY, 0), LISTING in request.meta
-        ask = Ask(run.worker.id, delay, is_listing and bool(is_rationed))
-        turn = await gatekeeper.turn(host, ask, request.priority)
-
-        async def report(status: int, headers: Headers) -> None:
-            if status in REFUSALS:
-                asked = _retry_after(headers, time.time())
-                await gatekeeper.refused(turn, describe(status), asked)
-            else:
-                await gatekeeper.answered(turn)
-
+        run, gatekeeper = self._gate_for(request)
+        permit = await gatekeeper.permit(request)
         try:
-            return await self._send(request, report)
+            return await self._send(run, request, partial(gatekeeper.answered, permit, request))
         except Exception:
             run.check()
-            await gatekeeper.unanswered(turn)
+            await gatekeeper.unanswered(permit)
             raise
 
+    def _gate_for(self, request: Request) -> tuple[Run, Gatekeeper]:
+        fetcher = request.meta.get(FETCHER) or getattr(self.crawler.spider, "fetcher", None)
+        if isinstance(getattr(fetcher, "gatekeeper", None), Gatekeeper):
+            return fetcher.run, fetcher.gatekeeper
+        # A person at the shell may try again after a request that the gate stopped.
+        if self._guest and self._guest.run.is_shell and self._guest.run.ending:
+            self._guest.close()
+            self._guest = None
+        self._guest = self._guest or Guest(self.crawler, request)
+        return self._guest.run, self._guest.gatekeeper
+
     async def _send(
-        self, request: Request, report: Callable[[int, Headers], Awaitable[None]] | None
+        self, run: Run, request: Request, report: Callable[[int, Headers], Awaitable[None]]
     ) -> Response:
         headers = dict(request.headers.to_tuple_list())
         proxy, proxy_headers = request.meta.get("proxy"), {}
@@ -116,7 +99,7 @@ class GatedDownloadHandler(BaseDownloadHandler):
             # In a tunnel the request's own headers go to the repository, not to the proxy.
             if credentials := headers.pop("Proxy-Authorization", None):
                 proxy_headers["Proxy-Authorization"] = credentials
-            self._tls = self._tls or tls_context(self._run.config.ca_file if self._run else None)
+            self._tls = self._tls or tls_context(run.config.ca_file)
         silence = request.meta.get("download_timeout", self._timeout)
         # A page that trickles in must end too.
         total = None if SINK in request.meta else 10 * silence
@@ -135,26 +118,17 @@ class GatedDownloadHandler(BaseDownloadHandler):
             ) as reply:
                 request.meta["download_latency"] = time.monotonic() - began
                 received = Headers(list(reply.raw_headers))
-                if report:
-                    await report(reply.status, received)
-                body = await self._read(request, reply, received)
+                await report(reply.status, received)
+                if SINK in request.meta and reply.status in (200, 206):
+                    body = await _stream(run, request, reply, received)
+                else:
+                    body = await self._read(request, reply)
         except (aiohttp.ClientError, TimeoutError) as error:
             raise NetworkError(_explain(error, silence)) from error
         kind = responsetypes.from_args(headers=received, url=request.url)
         return kind(request.url, status=reply.status, headers=received, body=body)
 
-    async def _read(
-        self, request: Request, reply: aiohttp.ClientResponse, headers: Headers
-    ) -> bytes:
-        sink: Sink | None = request.meta.get(SINK)
-        if sink and reply.status in (200, 206):
-            sink.begin(reply.status, headers)
-            async for chunk in reply.content.iter_any():
-                if self._run and self._run.is_interrupted:
-                    self._run.check()
-                sink.write(chunk)
-                await asyncio.sleep(0)
-            return b""
+    async def _read(self, request: Request, reply: aiohttp.ClientResponse) -> bytes:
         most = request.meta.get("download_maxsize", self._max_size) or float("inf")
         body = bytearray()
         while max(len(body), reply.content_length or 0) <= most:
@@ -164,10 +138,49 @@ class GatedDownloadHandler(BaseDownloadHandler):
         raise PageFailed(f"larger than the limit of {most / 2**20:g} MB")
 
 
-def describe(status: int) -> str:
-    with suppress(ValueError):
-        return f"HTTP {status} {HTTPStatus(status).phrase}"
-    return f"HTTP {status}"
+async def _stream(
+    run: Run, request: Request, reply: aiohttp.ClientResponse, headers: Headers
+) -> bytes:
+    """Give the body to the request's sink. The response is left with an empty one."""
+    sink: Sink = request.meta[SINK]
+    chunks: AsyncIterator[bytes] = reply.content.iter_any()
+    encoding = (headers.pop("Content-Encoding", None) or [b""])[-1].lower()
+    # Servers give this label to files that are stored as .gz, which must stay as they are.
+    if encoding in (b"gzip", b"x-gzip") and not request.url.endswith("gz"):
+        if reply.status == 206:
+            raise PageFailed("a part of a compressed answer", lasting=False)
+        # These describe the compressed body, and without them no download resumes from it.
+        for name in ("Content-Length", "ETag", "Last-Modified"):
+            headers.pop(name, None)
+        chunks = _gunzipped(chunks)
+    sink.begin(reply.status, headers)
+    async for chunk in chunks:
+        if run.is_interrupted:
+            run.check()
+        sink.write(chunk)
+        await asyncio.sleep(0)
+    return b""
+
+
+async def _gunzipped(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    gzip = zlib.decompressobj(wbits=31)
+    try:
+        async for chunk in chunks:
+            yield gzip.decompress(chunk, _PIECE)
+            while piece := gzip.decompress(gzip.unconsumed_tail, _PIECE):
+                yield piece
+    except zlib.error as error:
+        raise PageFailed(f"its answer cannot be read: {error}", lasting=False) from None
+    if not gzip.eof:
+        raise NetworkError("the answer was cut off")
+
+
+def _connector(bind_address: str | tuple[str, int] | None) -> aiohttp.TCPConnector | None:
+    """Scrapy's DOWNLOAD_BIND_ADDRESS is a host, or a host and a port."""
+    if not bind_address:
+        return None
+    host, port = (bind_address, 0) if isinstance(bind_address, str) else bind_address
+    return aiohttp.TCPConnector(local_addr=(host, port))
 
 
 async def _only_once(
@@ -187,6 +200,8 @@ def _explain(error: Exception, silence: float) -> str:
         return f"the name {error.host} cannot be looked up"
     if isinstance(error, aiohttp.ClientConnectorError) and error.errno == errno.ECONNREFUSED:
         return f"nothing listens on port {error.port} of {error.host}"
+    if isinstance(error, aiohttp.ClientConnectorError) and error.errno == errno.EADDRNOTAVAIL:
+        return "this machine lacks the address to send from; check DOWNLOAD_BIND_ADDRESS"
     if isinstance(error, aiohttp.ClientPayloadError):
         return "the answer was cut off"
     if isinstance(error, aiohttp.ClientHttpProxyError):
@@ -194,16 +209,3 @@ def _explain(error: Exception, silence: float) -> str:
     if isinstance(error, TimeoutError):
         return f"no answer within {silence:g} s"
     return " ".join(str(error).split()) or type(error).__name__
-
-
-def _retry_after(headers: Headers, now: float) -> float:
-    """The seconds that a server asked for. A date is taken by the server's clock, not by ours."""
-    asked, date = ((headers.get(name) or b"").decode("latin-1") for name in ("Retry-After", "Date"))
-    seconds = 0.0
-    with suppress(ValueError):
-        seconds = float(asked)
-    with suppress(ValueError, OverflowError):
-        now = parsedate_to_datetime(date).timestamp()
-    with suppress(ValueError, OverflowError):
-        seconds = parsedate_to_datetime(asked).timestamp() - now
-    return min(seconds, MONTH) if seconds > 0 else 0.0

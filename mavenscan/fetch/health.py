@@ -1,213 +1,231 @@
-"""Tells a page's fault from the host's, by asking for a page that is known to be good.
+"""Decides whose fault a bad answer is: one page's, the listings', the index's or the host's.
 
-A page on a healthy host fails, and is retried from the frontier. Trouble with the host is waited
-out here, and the request is then repeated as if nothing had happened.
+It closes the smallest of these that explains what was seen. A page that fails on a healthy host is
+the caller's to retry. Trouble with the host is waited out here, and the request is then repeated.
 """
 
-import asyncio
-import logging
-import time
-from collections import deque
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from functools import partial
+from typing import NoReturn, TypeVar
 
 from scrapy import Request
 from scrapy.http import Response
 
 from mavenscan.crawl import endings
 from mavenscan.crawl.run import Run
-from mavenscan.fetch.dialects import Get
-from mavenscan.fetch.faults import NetworkError, NoListings, PageFailed, Unserved
+from mavenscan.fetch import http
+from mavenscan.fetch.checkup import Checkup
+from mavenscan.fetch.closures import Closures
+from mavenscan.fetch.faults import (
+    CutShort,
+    NetworkError,
+    NotPublished,
+    PageFailed,
+    Recalled,
+    Unserved,
+)
 from mavenscan.fetch.gatekeeper import Gatekeeper
-from mavenscan.fetch.handler import REFUSALS, describe
-from mavenscan.planning.retry import QUICK_RETRIES
+from mavenscan.fetch.listings import Listings
+from mavenscan.fetch.missing import MissingStatus
+from mavenscan.fetch.sender import Sender
+from mavenscan.fetch.witnesses import Witness
+from mavenscan.maven.index_properties import FOLDER
+from mavenscan.planning.politeness import Part
 from mavenscan.store.queue import gates
-from mavenscan.text import printable
-from mavenscan.times import span
 
-logger = logging.getLogger(__name__)
+__all__ = ["Health", "Witness"]
 
 T = TypeVar("T")
 
-# Keys of `Request.meta`.
-ROBOTS = "mavenscan_robots"  # For robots.txt, whose status its own rules interpret.
-_WITNESS = "mavenscan_witness"
-_ASKED_AT = "mavenscan_asked_at"
-_REFUSED_BEFORE = "mavenscan_refused_before"
-
-WITNESS_PRIORITY = 100
-# This many forbidden pages in a row are a ban that spares the root.
-MOST_FORBIDDEN = 5
+# This many refused pages in a row are a ban that spares the witnesses.
+MOST_REFUSED_PAGES = 5
 
 
-@dataclass(frozen=True, slots=True)
-class Witness:
-    """A page whose answer tells whether the host is well. `ask` raises `Missing` if it is not."""
+@dataclass(slots=True)
+class _Tries:
+    """What has happened to one request so far."""
 
-    url: str
-    ask: Callable[[Get], Awaitable[object]]
-    # It has been right before, so that a wrong answer now means something.
-    known_good: bool = True
-
-
-class _Refused(Exception):
-    """A witness was refused too. The gate has paused."""
-
-
-class Pages(Protocol):
-    """The part of `Fetcher` that the checks use."""
-
-    async def get(self, request: Request, priority: int = 0) -> Response: ...
-
-    async def witnesses(self, suspect: str, *, for_listing: bool) -> list[Witness]: ...
+    request: Request
+    # None for an ordinary file.
+    part: Part | None
+    sent_at: int = 0
+    refusals: int = 0
+    # The witness that was right after the request's last refusal.
+    witness: Witness | None = None
 
 
 class Health:
-    def __init__(self, run: Run, pages: Pages, gatekeeper: Gatekeeper) -> None:
-        self._run, self._pages, self._gatekeeper = run, pages, gatekeeper
-        self._examining = asyncio.Lock()
+    def __init__(
+        self,
+        run: Run,
+        sender: Sender,
+        gatekeeper: Gatekeeper,
+        closures: Closures,
+        listings: Listings,
+        checkup: Checkup,
+        missing: MissingStatus,
+    ) -> None:
+        self._run, self._sender, self._gatekeeper = run, sender, gatekeeper
+        self._closures, self._listings = closures, listings
+        self._checkup, self._missing = checkup, missing
         self._is_first = True
-        self._has_answered = False
-        self._outages = 0
-        self._forbidden = 0
-        # When the host was last seen in trouble, and when a witness that came out well was asked.
-        self._troubled_at = self._well_at = float("-inf")
+        self._refused_at = 0
+        # For each part, since it was last served: the pauses that it has caused, and the pages
+        # that were refused although a witness was served.
+        self._pauses: Counter[Part | None] = Counter()
+        self._refused_pages: Counter[Part | None] = Counter()
 
-    async def confirmed(self, read: Callable[[], Awaitable[T]], url: str) -> T:
-        """Read a page. `Unserved` comes out only if the host was well after it said so."""
+    async def get(self, request: Request) -> Response:
+        """Send a request until it gets an answer that is about the page, or raise a fault."""
+        tries = _Tries(request, self._part_of(request.url, http.LISTING in request.meta))
         while True:
-            asked_at = time.monotonic()
+            await self._wait_until_open(tries)
+            expects_403 = bool(tries.witness) or self._missing.means_missing(403)
+            tries.sent_at, last_check = self._checkup.moment(), partial(self._last_check, tries)
             try:
-                return await read()
-            except Unserved:
-                await self._examine(url, for_listing=url.endswith("/"))
-                if self._troubled_at < asked_at:
-                    raise
-
-    async def process_request(self, request: Request) -> None:
-        if not request.meta.keys() & {_WITNESS, ROBOTS}:
-            if self._is_first:
-                self._is_first = False
-                host = self._run.repository.host
-                # The last run may have left on a forbidden page, which would be no fair probe.
-                if (await self._run.read(gates.read, host, self._run.limits))[0].refusals:
-                    await self._examine(request.url)
-            async with self._examining:
-                pass
-        request.meta[_ASKED_AT] = time.monotonic()
-
-    async def process_response(self, request: Request, response: Response) -> Request | Response:
-        status = response.status
-        self._has_answered |= not _is_fault(status)
-        if _WITNESS in request.meta or (ROBOTS in request.meta and status not in (429, 503)):
-            return response
-        if status == 429 or ROBOTS in request.meta:
-            return request
-        if status in REFUSALS:
-            return await self._after_refusal(request, status)
-        if _is_fault(status):
-            return await self._after_fault(request, describe(status))
-        if status == 401:
-            if not await self._examine(request.url):
-                self._stop_unauthorized(request)
-            raise PageFailed(describe(status))
-        self._outages = self._forbidden = 0
-        return response
-
-    async def process_exception(self, request: Request, exception: Exception) -> Request | None:
-        if not isinstance(exception, NetworkError) or _WITNESS in request.meta:
-            return None
-        return await self._after_fault(request, str(exception))
-
-    async def _after_refusal(self, request: Request, status: int) -> Request:
-        """A page is at fault if it is refused before and after a witness that is not."""
-        if _REFUSED_BEFORE in request.meta and self._troubled_at < request.meta[_ASKED_AT]:
-            self._forbidden += 1
-            if self._forbidden >= MOST_FORBIDDEN:
-                self._forbidden = 0
-                reason = f"{describe(status)} for page after page"
-                await self._gatekeeper.blocked(reason)
-            raise PageFailed(describe(status), lasting=status == 403)
-        if await self._examine(request.url):
-            request.meta[_REFUSED_BEFORE] = True
-        return request
-
-    async def _after_fault(self, request: Request, cause: str) -> Request:
-        is_well = ROBOTS not in request.meta and await self._examine(request.url)
-        if self._troubled_at < request.meta[_ASKED_AT]:
-            if is_well:
-                raise PageFailed(cause, lasting=False)
-            await self._wait_out(cause)
-        return request
-
-    async def _examine(self, suspect: str, *, for_listing: bool = False) -> bool:
-        """Return once the host is well, or with False if there is no page to tell by."""
-        since = time.monotonic()
-        async with self._examining:
-            while self._well_at < since:
-                witnesses = await self._pages.witnesses(suspect, for_listing=for_listing)
-                doubt = await self._hear(deque(witnesses))
-                if doubt:
-                    self._troubled_at = time.monotonic()
-                    await self._gatekeeper.blocked(doubt)
-                elif self._well_at < since:
-                    return False
-        return True
-
-    async def _hear(self, witnesses: deque[Witness]) -> str | None:
-        """Ask until one is right. If those known to be good are all wrong, say how."""
-        doubt = None
-        while witnesses:
-            witness, asked_at = witnesses.popleft(), time.monotonic()
-            try:
-                await witness.ask(self._get_witness)
-            except Unserved as answer:
-                if witness.known_good:
-                    doubt = doubt or f"a block: {witness.url} was there, but now: {answer}"
-            except (PageFailed, NoListings):
-                pass
-            except _Refused:
-                self._troubled_at = time.monotonic()
-                witnesses.append(witness)
+                response = await self._sender.send(
+                    request, expects_403=expects_403, last_check=last_check
+                )
+            except Recalled:
+                continue
             except NetworkError as error:
-                await self._wait_out(str(error))
-                witnesses.append(witness)
+                await self._after_fault(tries, str(error))
+                continue
+            if http.is_server_fault(response.status):
+                await self._after_fault(tries, http.describe(response.status))
+            elif response.status == 401 or response.status in http.REFUSALS:
+                await self._after_refusal(tries, response)
             else:
-                self._well_at, self._outages = asked_at, 0
-                return None
-        return doubt
+                await self._after_answer(tries, response)
+                return response
 
-    async def _get_witness(self, request: Request) -> Response:
-        request.meta[_WITNESS] = True
-        response = await self._pages.get(request, WITNESS_PRIORITY)
-        if response.status in REFUSALS:
-            raise _Refused
-        if _is_fault(response.status):
-            raise NetworkError(describe(response.status))
-        if response.status == 401:
-            raise PageFailed(describe(response.status))
-        return response
+    async def confirmed(self, read: Callable[[], Awaitable[T]], url: str, was_there: bool) -> T:
+        """Call `read` until it succeeds, or until the host is well right after it has failed."""
+        checkup = self._checkup
+        part = self._part_of(url, url.endswith("/"))
+        while True:
+            asked_at = checkup.moment()
+            try:
+                result = await read()
+            except (Unserved, CutShort) as fault:
+                await self._check(url, part, is_absent=isinstance(fault, Unserved))
+                if checkup.troubled_at > asked_at:
+                    continue
+                if was_there and isinstance(fault, Unserved):
+                    await self._closures.close(Part.INDEX, endings.block_reason(url, str(fault)))
+                raise
+            checkup.outages = 0
+            return result
 
-    async def _wait_out(self, cause: str) -> None:
-        run, cause = self._run, printable(cause, 300)
-        self._troubled_at = time.monotonic()
-        self._outages += 1
-        wait = run.config.retry_seconds * 2 ** min(self._outages - 1, 4)
-        if not run.endless:
-            if self._outages > (QUICK_RETRIES if self._has_answered else 1):
-                run.stop(endings.unreachable(run.repository.host, cause))
-            # A host that has never answered is more likely mistyped than down.
-            wait = wait if self._has_answered else min(wait, 2)
-        run.holdup = f"{run.repository.host} is unreachable"
-        logger.warning("%s (%s). Trying again in %s.", run.holdup, cause, span(wait))
-        await run.sleep(wait)
+    def _part_of(self, url: str, is_listing: bool) -> Part | None:
+        if is_listing:
+            return Part.LISTINGS
+        return Part.INDEX if url.startswith(self._run.repository.url + FOLDER) else None
 
-    def _stop_unauthorized(self, request: Request) -> None:
-        sent_credentials = "Authorization" in request.headers
+    async def _wait_until_open(self, tries: _Tries) -> None:
+        run, url = self._run, tries.request.url
+        if self._is_first:
+            self._is_first = False
+            # The last run may have ended on a forbidden page, which would be no fair probe.
+            if (await run.read(gates.read, run.repository.host, run.limits))[0].refusals:
+                await self._checkup.check_host(url)
+        await self._checkup.wait()
+        if tries.part:
+            await self._closures.require_open(tries.part)
+        if tries.part is Part.LISTINGS and await self._closures.was_closed(Part.LISTINGS):
+            await self._checkup.retry_listings(url)
+
+    def _last_check(self, tries: _Tries) -> None:
+        if self._checkup.is_alarmed or (tries.part is Part.LISTINGS and self._closures.no_listings):
+            raise Recalled
+        tries.sent_at = self._checkup.moment()
+
+    async def _check(self, url: str, part: Part | None, is_absent: bool = False) -> Witness | None:
+        """Return a right witness once the host is well. Raise if only its listings are not."""
+        witness = await self._checkup.check_host(url, is_absent=is_absent)
+        if part is Part.LISTINGS and witness and not witness.is_listing:
+            were_listed = self._listings.exist
+            await self._checkup.check_listings(url, is_absent=is_absent, were_listed=were_listed)
+        return witness
+
+    async def _after_answer(self, tries: _Tries, response: Response) -> None:
+        self._pauses[tries.part] = self._refused_pages[tries.part] = 0
+        if not http.may_be_cut(response):
+            self._checkup.outages = 0
+        if tries.part is None and response.status in http.NOT_FOUND:
+            await self._missing.saw_not_found(response.status)
+        # The properties file is often served while the large files are not.
+        if tries.part is Part.INDEX and response.status < 300 and response.url.endswith(".gz"):
+            await self._closures.reopen(Part.INDEX)
+
+    async def _after_fault(self, tries: _Tries, cause: str) -> None:
+        witness = await self._check(tries.request.url, tries.part)
+        if witness is None:
+            await self._checkup.wait_out(cause, tries.sent_at)
+        elif self._checkup.troubled_at < tries.sent_at:
+            raise PageFailed(cause, lasting=False)
+
+    async def _after_refusal(self, tries: _Tries, response: Response) -> None:
+        """Return to have the request repeated. The gate has paused the host if that was due."""
+        status, asked = response.status, http.retry_after(response.headers)
+        url, part, checkup = tries.request.url, tries.part, self._checkup
+        if self._missing.means_missing(status) and not asked:
+            raise _not_published(status)
+        tries.refusals += 1
+        # Requests that were on their way together have caused one pause between them.
+        self._pauses[part] += tries.sent_at > self._refused_at
+        self._refused_at = checkup.moment()
+        if part is Part.INDEX and status not in http.DENIALS:
+            if tries.refusals > 1 or await self._closures.was_closed(part):
+                await self._closures.close(part, http.describe(status), asked)
+        elif tries.witness and checkup.troubled_at < tries.sent_at:
+            await self._blame(tries, status, asked)
+        elif status != 429 or max(tries.refusals, self._pauses[part]) > 1:
+            # On a server that was never listed, a denied listing only means that it has none.
+            has_none = status in http.DENIALS and not self._listings.exist
+            tries.witness = await self._check(url, None if has_none else part)
+            if status == 401 and tries.witness is None:
+                self._after_lone_401(tries)
+
+    async def _blame(self, tries: _Tries, status: int, asked: float) -> NoReturn:
+        """The page was refused both before and after a witness was served."""
+        url, part, cause = tries.request.url, tries.part, http.describe(status)
+        files_are_served = tries.witness is not None and not tries.witness.is_listing
+        if status in http.DENIALS and part is not Part.LISTINGS and files_are_served:
+            await self._missing.learn(url)
+            if self._missing.means_missing(status):
+                raise _not_published(status)
+        if part is Part.INDEX and not url.endswith((".sha1", ".md5")):
+            await self._closures.close(part, cause, asked)
+        await self._count_refused_page(tries, status, files_are_served)
+        raise PageFailed(cause, lasting=status != 503)
+
+    def _after_lone_401(self, tries: _Tries) -> None:
+        """No witness is right. If nothing was served at all, the host wants credentials."""
+        self._refused_pages[tries.part] += 1
+        is_public = self._checkup.served_at > tries.sent_at
+        if not is_public or self._refused_pages[tries.part] >= MOST_REFUSED_PAGES:
+            self._stop_unauthorized(tries)
+        raise PageFailed(http.describe(401))
+
+    async def _count_refused_page(self, tries: _Tries, status: int, files_are_served: bool) -> None:
+        self._refused_pages[tries.part] += 1
+        if self._refused_pages[tries.part] < MOST_REFUSED_PAGES:
+            return
+        self._refused_pages[tries.part] = 0
+        reason = f"{http.describe(status)} for page after page"
+        if tries.part is Part.LISTINGS and files_are_served:
+            await self._closures.close(Part.LISTINGS, reason)
+        if status == 401:
+            self._stop_unauthorized(tries)
+        await self._gatekeeper.blocked(reason)
+
+    def _stop_unauthorized(self, tries: _Tries) -> NoReturn:
+        sent_credentials = "Authorization" in tries.request.headers
         self._run.stop(endings.unauthorized(self._run.repository.host, sent_credentials))
 
 
-def _is_fault(status: int) -> bool:
-    """Whether an answer is about the server or the way to it, and says nothing of the page."""
-    return status >= 500 or status in (407, 408)
+def _not_published(status: int) -> NotPublished:
+    return NotPublished(f"{http.describe(status)}, which on this server means missing")

@@ -1,1 +1,1 @@
-"""Downloader middlewares. Each stays out of crawls that are not mavenscan's, like the shell's."""
+"""Downloader middlewares. Each turns itself off for a spider that is not mavenscan's."""

@@ -1,4 +1,4 @@
-"""Passes each request and its answer through the crawl's health checks, in `fetch.health`."""
+"""Gives the health checks to requests that were handed straight to Scrapy's engine."""
 
 from typing import Self
 
@@ -7,22 +7,20 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from mavenscan.fetch.fetcher import Fetcher
-from mavenscan.fetch.health import Health
+from mavenscan.fetch.http import FETCHER
 
 
 class HealthMiddleware:
-    def __init__(self, health: Health) -> None:
-        self._health = health
+    """mavenscan's own requests come from a `Fetcher`. An extension's or a subclass's may not."""
+
+    def __init__(self, fetcher: Fetcher) -> None:
+        self._fetcher = fetcher
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(Fetcher.of(crawler).health)
+        return cls(Fetcher.of(crawler))
 
-    async def process_request(self, request: Request) -> None:
-        await self._health.process_request(request)
-
-    async def process_response(self, request: Request, response: Response) -> Request | Response:
-        return await self._health.process_response(request, response)
-
-    async def process_exception(self, request: Request, exception: Exception) -> Request | None:
-        return await self._health.process_exception(request, exception)
+    async def process_request(self, request: Request) -> Response | None:
+        if FETCHER in request.meta:
+            return None
+        return await self._fetcher.get(request.copy(), request.priority)

@@ -69,27 +69,29 @@ PROFILES = {
 
 
 @dataclass(frozen=True, slots=True)
-class Ask:
-    """What a worker wants a turn for."""
+class Outgoing:
+    """What the gate needs to know of a request."""
 
     worker_id: int
     crawl_delay: float = 0.0
     rationed_listing: bool = False
 
 
-class Hold(Enum):
-    """Why a turn is not free."""
+class Obstacle(Enum):
+    """Why a request must wait."""
 
     SPACING = "spacing"
+    CRAWL_DELAY = "crawl delay"
+    # Another request is testing the host after a pause.
     PROBE = "probe"
     PAUSE = "pause"
     ALLOWANCE = "allowance"
-    LISTINGS = "listings"
+    LISTING_RATION = "listing ration"
 
 
 @dataclass(frozen=True, slots=True)
 class Wait:
-    hold: Hold
+    obstacle: Obstacle
     until: float
 
 
@@ -136,38 +138,45 @@ class Gate:
             gate = replace(gate, day=int(now // DAY), requests=0, listings=0)
         return gate
 
-    def is_wide_open(self, limits: Limits, ask: Ask) -> bool:
-        """Whether nothing limits this request, so that its turn needs no record."""
-        capped = limits.per_minute or limits.per_day or ask.crawl_delay or ask.rationed_listing
+    @property
+    def is_in_trouble(self) -> bool:
+        return bool(self.refusals or self.down_since) or self.slowdown > 1
+
+    def is_wide_open(self, limits: Limits, request: Outgoing) -> bool:
+        """Whether nothing limits this request, so that the gate need not record it."""
+        capped = (
+            limits.per_minute or limits.per_day or request.crawl_delay or request.rationed_listing
+        )
         return not capped and not self.refusals and self.slowdown == 1
 
-    def wait(self, now: float, limits: Limits, ask: Ask) -> Wait | None:
-        """What stands between a request and its turn, if anything."""
+    def wait(self, now: float, limits: Limits, request: Outgoing) -> Wait | None:
+        """Why a request must wait, and until when. None if it may be sent now."""
         tomorrow = (self.day + 1) * DAY
         if limits.per_day and self.requests >= limits.per_day:
-            return Wait(Hold.ALLOWANCE, tomorrow)
-        if ask.rationed_listing and self.listings >= (limits.listings_per_day or 0):
-            return Wait(Hold.LISTINGS, tomorrow)
+            return Wait(Obstacle.ALLOWANCE, tomorrow)
+        if request.rationed_listing and self.listings >= (limits.listings_per_day or 0):
+            return Wait(Obstacle.LISTING_RATION, tomorrow)
         if now < self.paused_until:
-            return Wait(Hold.PAUSE, self.paused_until)
+            return Wait(Obstacle.PAUSE, self.paused_until)
         if self.prober is not None:
-            return Wait(Hold.PROBE, now + 0.1)
+            return Wait(Obstacle.PROBE, now + 0.1)
         gap = limits.interval
         if self.slowdown > 1:
             gap = max(gap, SHORTEST_SLOWED_GAP) * self.slowdown
         free_at = self.last_at + gap
-        if ask.crawl_delay:
-            free_at = max(free_at, self.last_listing_at + ask.crawl_delay)
-        return Wait(Hold.SPACING, free_at) if now < free_at else None
+        if request.crawl_delay and max(now, free_at) < self.last_listing_at + request.crawl_delay:
+            return Wait(Obstacle.CRAWL_DELAY, self.last_listing_at + request.crawl_delay)
+        return Wait(Obstacle.SPACING, free_at) if now < free_at else None
 
-    def taken(self, now: float, ask: Ask) -> Self:
+    def taken(self, now: float, request: Outgoing) -> Self:
+        """The gate after it has let a request through."""
         return replace(
             self,
             last_at=now,
-            last_listing_at=now if ask.crawl_delay else self.last_listing_at,
-            prober=ask.worker_id if self.refusals else None,
+            last_listing_at=now if request.crawl_delay else self.last_listing_at,
+            prober=request.worker_id if self.refusals else None,
             requests=self.requests + 1,
-            listings=self.listings + ask.rationed_listing,
+            listings=self.listings + request.rationed_listing,
         )
 
     def answered(self, sent_at: float) -> Self:
@@ -201,7 +210,10 @@ class Gate:
         )
 
     def blocked(self, now: float, reason: str, shortest: float) -> Self:
-        """A refusal that came disguised as answers, each of which ended the row of refusals."""
+        """Pause for a block that came as ordinary answers, such as 404s.
+
+        Those answers have reset `refusals`, so it is `blocks` that makes this pause double.
+        """
         gate = self.refused(now, now, reason, shortest)
         until = max(gate.paused_until, self.paused_until)
         return replace(gate, blocks=self.blocks + 1, paused_until=until)

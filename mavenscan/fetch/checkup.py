@@ -1,0 +1,276 @@
+"""Asks witnesses until the host is known to be well, pausing or waiting for as long as it is not.
+
+One check runs at a time, and the worker's other requests wait for it.
+"""
+
+import asyncio
+import itertools
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+from scrapy import Request
+from scrapy.http import Response
+
+from mavenscan.crawl import endings
+from mavenscan.crawl.run import Run
+from mavenscan.fetch import http
+from mavenscan.fetch.closures import Closures
+from mavenscan.fetch.faults import (
+    LONGEST_CAUSE,
+    CutShort,
+    NetworkError,
+    NoListings,
+    PageFailed,
+    PublishedElsewhere,
+    Unserved,
+)
+from mavenscan.fetch.gatekeeper import Gatekeeper
+from mavenscan.fetch.sender import URGENT, Sender
+from mavenscan.fetch.witnesses import Witness, Witnesses
+from mavenscan.planning.politeness import Part
+from mavenscan.planning.retry import QUICK_RETRIES
+from mavenscan.text import printable
+from mavenscan.times import span
+
+logger = logging.getLogger(__name__)
+
+# The URL of each witness that was wrong, and how it was.
+Wrong = list[tuple[str, Unserved]]
+
+
+class Refused(Exception):
+    """A witness was answered with 403, 429 or 503."""
+
+    def __init__(self, response: Response) -> None:
+        super().__init__(http.describe(response.status))
+        self.status, self.asked = response.status, http.retry_after(response.headers)
+
+
+class Unauthorized(Unserved):
+    """A witness was answered with 401."""
+
+
+class _AskAgain(Exception):
+    """The host is in trouble. It has been paused or waited for, and is to be asked again."""
+
+
+class Checkup:
+    def __init__(
+        self,
+        run: Run,
+        sender: Sender,
+        gatekeeper: Gatekeeper,
+        closures: Closures,
+        witnesses: Witnesses,
+        *,
+        is_known: bool,
+    ) -> None:
+        self._run, self._sender, self._gatekeeper = run, sender, gatekeeper
+        self._closures, self._witnesses, self._is_known = closures, witnesses, is_known
+        self._lock = asyncio.Lock()
+        # The checks that run or wait, and those of them that began with a refusal or a fault.
+        self._pending = self._alarms = 0
+        self.outages = 0
+        # Events are ordered by a count and not by a clock, which can stand still or jump.
+        self.moment = partial(next, itertools.count(1))
+        self.troubled_at = self.served_at = self._well_at = self._listings_well_at = 0
+        self._asked_at = 0
+        self._last_right: Witness | None = None
+        # Whether the last witness was asked for with credentials.
+        self.sent_credentials = False
+
+    @property
+    def is_alarmed(self) -> bool:
+        """Whether requests that wait at the gate should be taken back."""
+        return self._alarms > 0
+
+    async def wait(self) -> None:
+        while self._pending:
+            async with self._lock:
+                await asyncio.sleep(0)
+
+    async def check_host(self, suspect: str, *, is_absent: bool = False) -> Witness | None:
+        """Return a witness that is right, as soon as one is. None if there is none to tell by.
+
+        `suspect` is the URL that went wrong, and `is_absent` says that it seemed to be missing.
+        """
+        since = self.moment()
+        async with self._alone(is_alarm=not is_absent):
+            if self._well_at > since:
+                return self._last_right
+            return await self._right_witness(suspect, is_absent)
+
+    async def check_listings(self, suspect: str, *, is_absent: bool, were_listed: bool) -> None:
+        """Files are served, but a listing was not. Close listings if no other is served either."""
+        since = self.moment()
+        async with self._alone(is_alarm=not is_absent):
+            if self._closures.no_listings:
+                raise NoListings(self._closures.no_listings)
+            if self._listings_well_at > since:
+                return
+            if problem := await self._listings_problem(suspect, is_absent, were_listed):
+                # The whole host may have gone wrong just now.
+                await self._right_witness(suspect, is_absent)
+                if self.troubled_at < since:
+                    await self._closures.close(Part.LISTINGS, *problem)
+
+    async def retry_listings(self, url: str) -> None:
+        """After a closure, ask for a witness before any other listing is asked for."""
+        async with self._alone(is_alarm=False):
+            await self._closures.require_open(Part.LISTINGS)
+            if await self._closures.was_closed(Part.LISTINGS):
+                if problem := await self._listings_problem(url, False, True):
+                    await self._closures.close(Part.LISTINGS, *problem)
+                await self._closures.reopen(Part.LISTINGS)
+
+    async def wait_out(self, cause: str, asked_at: int) -> None:
+        """Wait for an unreachable host, unless that was done since the request was sent."""
+        async with self._alone(is_alarm=True):
+            if self.troubled_at < asked_at:
+                await self._wait_out(cause)
+
+    async def get(self, request: Request, *, expects_403: bool = False) -> Response:
+        """Send a witness's request, ahead of all others."""
+        request.priority = URGENT
+        response = await self._sender.send(request, expects_403=expects_403)
+        self.sent_credentials = "Authorization" in request.headers
+        if response.status in http.REFUSALS:
+            raise Refused(response)
+        if http.is_server_fault(response.status):
+            raise NetworkError(http.describe(response.status))
+        if response.status == 401:
+            raise Unauthorized(http.describe(response.status))
+        if response.status == 200:
+            self.served_at = self.moment()
+        return response
+
+    @asynccontextmanager
+    async def _alone(self, is_alarm: bool) -> AsyncIterator[None]:
+        self._pending += 1
+        self._alarms += is_alarm
+        try:
+            async with self._lock:
+                yield
+        finally:
+            self._pending -= 1
+            self._alarms -= is_alarm
+
+    async def _right_witness(self, suspect: str, is_absent: bool) -> Witness | None:
+        while True:
+            with suppress(_AskAgain):
+                return await self._round(suspect, is_absent)
+
+    async def _round(self, suspect: str, is_absent: bool) -> Witness | None:
+        """Files are asked for first, because a cache often keeps a listing during an outage."""
+        witnesses, closures = self._witnesses, self._closures
+        files, listings = await witnesses.files(suspect), []
+        if not (closures.no_listings or await closures.was_closed(Part.LISTINGS)):
+            listings = await witnesses.listings(suspect)
+        if is_absent and not any(each.known_good for each in [*files, *listings]):
+            return None
+        right, wrong = await self._hear(files)
+        if right is None:
+            right, wrong_listings = await self._hear(listings)
+            if right and not await self._listings_explain(wrong, suspect, is_absent):
+                right = None
+                wrong = wrong or [
+                    (suspect, Unserved("it is gone, and so are the listings above it"))
+                ]
+            wrong += wrong_listings
+        if right:
+            self._last_right, self._well_at, self.outages = right, self._asked_at, 0
+        elif wrong:
+            await self._block(wrong)
+        return right
+
+    async def _listings_explain(self, wrong: Wrong, suspect: str, is_absent: bool) -> bool:
+        """A listing is served although no known file is. Were those files really deleted?"""
+        is_listed = partial(self._witnesses.is_still_listed, get=self.get)
+        try:
+            if wrong:
+                return await is_listed(wrong[0][0]) is False
+            if is_absent and await self._witnesses.was_good(suspect):
+                return await is_listed(suspect) is not None
+        except (Refused, NetworkError):
+            return False
+        return True
+
+    async def _hear(self, witnesses: list[Witness]) -> tuple[Witness | None, Wrong]:
+        """Ask until one is right. Return it, and the known good ones that were wrong before it."""
+        wrong: Wrong = []
+        for witness in witnesses:
+            self._witnesses.failures[witness.url] += 1
+            self._asked_at = self.moment()
+            try:
+                await witness.ask(self.get)
+            except (Refused, NetworkError, CutShort) as trouble:
+                if witness.known_good:
+                    self.troubled_at = self.moment()
+                    if not isinstance(trouble, Refused):
+                        await self._wait_out(str(trouble))
+                    raise _AskAgain from None
+                if not isinstance(trouble, Refused):
+                    break
+            except Unserved as answer:
+                if witness.known_good and not isinstance(answer, PublishedElsewhere):
+                    wrong.append((witness.url, answer))
+            except (PageFailed, NoListings):
+                pass
+            else:
+                del self._witnesses.failures[witness.url]
+                return witness, wrong
+        return None, wrong
+
+    async def _block(self, wrong: Wrong) -> None:
+        run, (url, answer) = self._run, wrong[0]
+        self.troubled_at = self.moment()
+        if all(isinstance(answer, Unauthorized) for _, answer in wrong):
+            run.stop(endings.unauthorized(run.repository.host, self.sent_credentials))
+        await self._gatekeeper.blocked(endings.block_reason(url, str(answer)))
+        raise _AskAgain
+
+    async def _listings_problem(
+        self, suspect: str, is_absent: bool, were_listed: bool
+    ) -> tuple[str, float] | None:
+        """Why no listing is served, with the seconds of any Retry-After. None if one is."""
+        witnesses, problem = await self._witnesses.listings(suspect), None
+        if is_absent and not any(each.known_good for each in witnesses):
+            return None
+        for witness in witnesses:
+            asked_at = self.moment()
+            try:
+                await witness.ask(partial(self.get, expects_403=True))
+            except (Refused, Unauthorized, NetworkError, CutShort) as trouble:
+                asked = trouble.asked if isinstance(trouble, Refused) else 0.0
+                is_denial = getattr(trouble, "status", 0) == 403 or isinstance(trouble, Unserved)
+                if not is_denial or asked:
+                    return printable(str(trouble), LONGEST_CAUSE), asked
+                if witness.known_good or were_listed:
+                    problem = problem or (str(trouble), 0.0)
+            except Unserved as answer:
+                if witness.known_good:
+                    problem = problem or (endings.block_reason(witness.url, str(answer)), 0.0)
+            except PageFailed:
+                pass
+            else:
+                self._listings_well_at = asked_at
+                return None
+        return problem
+
+    async def _wait_out(self, cause: str) -> None:
+        run, cause = self._run, printable(cause, LONGEST_CAUSE)
+        self.troubled_at = self.moment()
+        self.outages += 1
+        wait = run.config.retry_seconds * 2 ** min(self.outages - 1, 4)
+        # A host that has never answered is more likely mistyped than down.
+        is_doubtful = not (run.endless or self._is_known or self._sender.has_answered)
+        wait = min(wait, 2) if is_doubtful else wait
+        gives_up = not run.endless and self.outages > (1 if is_doubtful else QUICK_RETRIES)
+        await self._gatekeeper.unreachable(cause, 0 if gives_up else wait)
+        if gives_up:
+            run.stop(endings.unreachable(run.repository.host, cause))
+        run.holdup = f"{run.repository.host} is unreachable"
+        logger.warning("%s (%s). Trying again in %s.", run.holdup, cause, span(wait))
+        await run.sleep(wait)
