@@ -21,7 +21,8 @@ from mavenscan.maven.repository import Repository
 from mavenscan.maven.target import Target
 from mavenscan.store import repositories
 from mavenscan.store.database import Database, Transaction
-from mavenscan.store.queue import frontier, gates, workers
+from mavenscan.store.queue import gates, workers
+from mavenscan.store.queue.clock_errors import mend_due_times
 from mavenscan.store.queue.scope import Scope
 from mavenscan.times import DAY, MINUTE
 
@@ -85,6 +86,7 @@ class Run:
                 int(tx.now),
             )
             workers.heartbeat(tx, self.worker, config.lease_seconds)
+            mend_due_times(tx, stored.id, config.cadences.longest)
 
     @classmethod
     def of(cls, crawler: Crawler) -> "Run":
@@ -123,8 +125,8 @@ class Run:
 
     def _is_scrapy_closing(self) -> bool:
         # Scrapy has no signal for the start of a close, only for its end.
-        slot = self.crawler.engine._slot
-        return not self.crawler.crawling or slot is None or slot.closing is not None
+        # With its own limit on concurrency lifted, it backs out for no other reason.
+        return not self.crawler.crawling or self.crawler.engine.needs_backout()
 
     def check(self) -> None:
         """Raise `Stopped` if the run is ending."""
@@ -213,9 +215,15 @@ class Run:
         ending, worker = self.ending, self.worker
         if self._has_begun and ending and ending.exit_code != BadInput.exit_code:
             last_run = workers.LastRun(
-                *(worker.spider, worker.path, int(tx.now)),
-                *(ending.reason, ending.message, ending.exit_code, ending.resume_at),
-                *(worker.per_minute, worker.per_day),
+                spider=worker.spider,
+                path=worker.path,
+                ended_at=int(tx.now),
+                reason=ending.reason,
+                message=ending.message,
+                exit_code=ending.exit_code,
+                resume_at=ending.resume_at,
+                per_minute=worker.per_minute,
+                per_day=worker.per_day,
             )
             workers.save_last_run(tx, worker.repository_id, last_run)
 
@@ -240,10 +248,10 @@ class Run:
                 return
             try:
                 self.database.sync_clock()
-                if self.database.now() < latest - DAY:
+                if abs(self.database.now() - latest) > DAY:
                     with self.database.write() as tx:
                         longest = self.config.cadences.longest
-                        frontier.mend_due_times(tx, self.scope.repository_id, longest)
+                        mend_due_times(tx, self.scope.repository_id, longest)
                 latest = self.database.now()
                 if time.monotonic() - beat_at >= beat_every:
                     self._beat()

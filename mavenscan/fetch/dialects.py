@@ -12,7 +12,7 @@ from mavenscan.fetch.faults import CutShort, Missing
 from mavenscan.fetch.http import LISTING, Get, may_be_cut, page_request, require_ok
 from mavenscan.maven.coordinates import group_path, name, parent
 from mavenscan.maven.google import parse_group_index, parse_master_index
-from mavenscan.maven.listing import Listing, parse_listing
+from mavenscan.maven.listing import Listing, ListingParser
 from mavenscan.maven.repository import CENTRAL, GOOGLE, Repository, encode
 from mavenscan.times import MINUTE
 
@@ -50,7 +50,11 @@ class Pages:
         if may_be_cut(response) and _lacks_its_end(html):
             raise CutShort("the listing is cut off")
         try:
-            return parse_listing(html, response.url, self.repository.url_of(path))
+            parser = ListingParser(html, response.url, self.repository.url_of(path))
+            # In steps, so that a signal is heard during a huge listing.
+            while parser.step():
+                await asyncio.sleep(0)
+            return parser.listing()
         except CutOff as error:
             raise CutShort(str(error)) from None
         except FormatError as error:

@@ -21,7 +21,7 @@ from mavenscan.fetch.faults import Missing, NoListings
 from mavenscan.fetch.gatekeeper import Gatekeeper
 from mavenscan.fetch.health import Health
 from mavenscan.fetch.listings import Listings
-from mavenscan.fetch.metadata import read_metadata, validators_of
+from mavenscan.fetch.metadata import MAX_METADATA_BYTES, read_metadata, validators_of
 from mavenscan.fetch.missing import MissingStatus
 from mavenscan.fetch.robots import Robots
 from mavenscan.fetch.sender import Sender
@@ -33,7 +33,7 @@ from mavenscan.store import repositories
 from mavenscan.store.catalog.visits import Validators
 from mavenscan.store.queue import witnesses
 
-__all__ = ["Fetcher", "validators_of"]
+__all__ = ["MAX_METADATA_BYTES", "Fetcher", "validators_of"]
 
 T = TypeVar("T")
 
@@ -49,6 +49,9 @@ class Fetcher:
         with run.database.read() as tx:
             stored = repositories.get(tx, run.scope.repository_id)
             missing_answer = witnesses.missing_answer(tx, stored.id)
+            self._had_witness = bool(
+                witnesses.good_components(tx, stored.id) or witnesses.good_files(tx, stored.id)
+            )
         # The operator has said that what is gone was really deleted, however much it is.
         self.accepts_deletions = switch(run.arguments.options, "accept_deletions")
         self.authorization = authorization_for(run.repository, run.config)
@@ -147,6 +150,11 @@ class Fetcher:
     async def pause_host(self, reason: str) -> None:
         """Treat the host as blocked. That ends a run with exit code 3, unless it is endless."""
         await self.gatekeeper.blocked(reason)
+
+    @property
+    def has_been_well(self) -> bool:
+        """Whether a good file is known. Without one, a block cannot be told from absence."""
+        return self._had_witness or self._witnesses.has_met_any
 
     @property
     def other_witnesses(self) -> list[Witness]:

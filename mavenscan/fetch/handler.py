@@ -25,6 +25,7 @@ from yarl import URL
 from mavenscan.crawl.run import Run
 from mavenscan.errors import BadInput
 from mavenscan.fetch.faults import NetworkError, PageFailed
+from mavenscan.fetch.fetcher import Fetcher
 from mavenscan.fetch.gatekeeper import Gatekeeper
 from mavenscan.fetch.guest import Guest
 from mavenscan.fetch.http import FETCHER, SINK, Sink, describe
@@ -81,7 +82,7 @@ class GatedDownloadHandler(BaseDownloadHandler):
 
     def _gate_for(self, request: Request) -> tuple[Run, Gatekeeper]:
         fetcher = request.meta.get(FETCHER) or getattr(self.crawler.spider, "fetcher", None)
-        if isinstance(getattr(fetcher, "gatekeeper", None), Gatekeeper):
+        if isinstance(fetcher, Fetcher):
             return fetcher.run, fetcher.gatekeeper
         # A person at the shell may try again after a request that the gate stopped.
         if self._guest and self._guest.run.is_shell and self._guest.run.ending:

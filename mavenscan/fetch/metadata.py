@@ -9,12 +9,12 @@ from mavenscan.maven.metadata import claims_to_be_metadata, parse_metadata
 from mavenscan.store.catalog.visits import Validators
 
 # The largest real one is about 100 KB.
-MAX_BYTES = 8 * 1024 * 1024
+MAX_METADATA_BYTES = 8 * 1024 * 1024
 
 
 async def read_metadata(url: str, validators: Validators, get: Get) -> Response:
     """Return the file, or the 304 that says it is unchanged. Any other page is `Missing`."""
-    request = page_request(url, download_maxsize=MAX_BYTES)
+    request = page_request(url, download_maxsize=MAX_METADATA_BYTES)
     if validators.etag:
         request.headers["If-None-Match"] = validators.etag
     elif validators.last_modified:

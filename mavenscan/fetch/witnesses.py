@@ -56,6 +56,11 @@ class Witnesses:
         # How often in a row each witness has failed. Those that fail are asked last.
         self.failures: Counter[str] = Counter()
 
+    @property
+    def has_met_any(self) -> bool:
+        """Whether this run has come to know a good file."""
+        return bool(self.last_good or self._files or self.others)
+
     async def trust(self, url: str, digest: str, size: int) -> None:
         path = self.path_of(url)
         if size > LARGEST_FILE or "-SNAPSHOT/" in path or self._url_of(path) != url:
