@@ -102,7 +102,7 @@ class Collector:
         if descriptor.relocations and ancestor is None:
             self._relocate(request, gav, descriptor, exclusions, siblings, origin)
             return False
-        vertex = Vertex(request, descriptor.resolved_version, origin)
+        vertex = Vertex(request, gav.version, descriptor.resolved_version, origin)
         siblings.append(vertex)
         if ancestor:
             vertex.children = ancestor.children

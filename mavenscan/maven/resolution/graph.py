@@ -29,10 +29,23 @@ class Vertex:
     that closes a cycle shares the list of its ancestor.
     """
 
-    __slots__ = ("children", "group", "optional", "origin", "request", "resolved_version", "scope")
+    __slots__ = (
+        "children",
+        "group",
+        "optional",
+        "origin",
+        "request",
+        "resolved_version",
+        "scope",
+        "version",
+    )
 
-    def __init__(self, request: Request, resolved_version: str, origin: Origin) -> None:
+    def __init__(
+        self, request: Request, version: str, resolved_version: str, origin: Origin
+    ) -> None:
         self.request = request
+        # The version that it competes with. A relocation that closes a cycle keeps its old one.
+        self.version = version
         self.resolved_version = resolved_version
         self.origin = origin
         self.children = NO_CHILDREN

@@ -50,8 +50,8 @@ def _nearest(rivals: Sequence[Rival]) -> Rival:
         constraint = rival.vertex.origin.constraint
         if constraint and constraint not in ranges:
             ranges.add(constraint)
-            candidates = [c for c in candidates if constraint.admits(_version(c))]
-            if winner and not constraint.admits(_version(winner)):
+            candidates = [c for c in candidates if constraint.admits(c.vertex.version)]
+            if winner and not constraint.admits(winner.vertex.version):
                 winner = None
                 for candidate in candidates:
                     winner = _nearer(winner, candidate)
@@ -66,19 +66,15 @@ def _nearest(rivals: Sequence[Rival]) -> Rival:
 
 
 def _fits(rival: Rival, ranges: set[Constraint]) -> bool:
-    return all(constraint.admits(_version(rival)) for constraint in ranges)
+    return all(constraint.admits(rival.vertex.version) for constraint in ranges)
 
 
 def _nearer(winner: Rival | None, rival: Rival) -> Rival:
     if winner is None:
         return rival
     if rival.siblings is winner.siblings:
-        return rival if compare(_version(rival), _version(winner)) > 0 else winner
+        return rival if compare(rival.vertex.version, winner.vertex.version) > 0 else winner
     return rival if rival.depth < winner.depth else winner
-
-
-def _version(rival: Rival) -> str:
-    return rival.vertex.request.gav.version
 
 
 def _widest(rivals: Sequence[Rival]) -> str:

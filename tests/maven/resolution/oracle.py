@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path, PurePath
 
 from mavenscan.errors import BadInput
-from mavenscan.maven.resolution import Resolver
+from mavenscan.maven.resolution import Gav, Resolver
 from tests.maven.resolution.poms import Fetching
 from tests.support import needs
 
@@ -40,8 +40,11 @@ def rows(tree):
     return [list(node[:10]) for node in tree.nodes]
 
 
-def disagreement(repository, root, is_project, expected):
-    """What differs from Maven's answer, or None. The files are fetched a round at a time."""
+def disagreement(repository, root, is_project, expected, fetched=None):
+    """What differs from Maven's answer, or None.
+
+    The files are fetched a round at a time, and their names are added to the set `fetched`.
+    """
     source = Fetching(repository)
     resolver = Resolver(source)
     file = PurePath("/project/pom.xml")
@@ -53,6 +56,8 @@ def disagreement(repository, root, is_project, expected):
             tree = source.until_done(lambda: resolver.tree(root))
     except BadInput as error:
         return None if f"invalid {root}" in expected["problems"] else str(error)
+    if fetched is not None:
+        fetched.update(map(str, source.fetched))
     if (tree.status, rows(tree)) != (expected["status"], expected["nodes"]):
         return f"{tree.status} {rows(tree)} {tree.problems}, but Maven has {expected}"
     if tree.status == "failed":
@@ -60,21 +65,13 @@ def disagreement(repository, root, is_project, expected):
     problems = sorted({f"{problem.kind} {problem.subject}" for problem in tree.problems})
     if problems != expected["problems"]:
         return f"the problems are {problems}, but Maven has {expected['problems']}"
-    # Maven also looks for the builds of a snapshot, which is the source's business here.
-    there = {str(need) for need in repository.files if need.group_id == root.group_id}
+    # Maven's list has the metadata of snapshots too, so only its POMs must all be in ours.
+    asked = {name for name in expected["read"] if name.count(":") == 2}
     used = {*map(str, tree.used), str(root)}
-    poms = {name for name in there.intersection(expected["read"]) if name.count(":") == 2}
+    poms = {name for name in asked if Gav(*name.split(":")) in repository.files}
     if not poms <= used <= set(expected["read"]):
         return f"it used {sorted(used)}, but Maven read {expected['read']}"
     return None
-
-
-def needless_requests(repository, root, expected):
-    """The files that a first tree fetches, although Maven does not read them."""
-    source = Fetching(repository)
-    resolver = Resolver(source)
-    source.until_done(lambda: resolver.tree(root))
-    return set(map(str, source.fetched)) - set(expected["read"])
 
 
 COMPONENTS = """<component-set><components><component>

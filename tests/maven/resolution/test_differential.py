@@ -9,7 +9,8 @@ from tests.maven.resolution.oddities import ODD_POMS, add_odd_versions
 from tests.maven.resolution.oracle import ask_oracle, disagreement
 from tests.maven.resolution.poms import Repository, gav
 
-SEEDS = range(30)
+# The last two have rare cycles: one that Maven cannot settle, and one closed by a relocation.
+SEEDS = [*range(25), 68, 436]
 
 
 @pytest.fixture(scope="module")
