@@ -12,6 +12,7 @@ from twisted.python.failure import Failure as TwistedFailure
 
 from mavenscan.crawl import endings
 from mavenscan.crawl.endings import Ending, Stopped
+from mavenscan.crawl.replanning import replan_if_due
 from mavenscan.errors import BadInput
 from mavenscan.fetch.faults import NoListings, PageFailed, Unserved
 from mavenscan.items import Component
@@ -22,7 +23,7 @@ from mavenscan.spiders.base import MavenSpider
 from mavenscan.store import repositories
 from mavenscan.store.catalog import disappearances
 from mavenscan.store.database import Transaction
-from mavenscan.store.queue import claims, clock_errors, frontier, steering
+from mavenscan.store.queue import claims, frontier, steering
 from mavenscan.store.queue.claims import Claim
 from mavenscan.text import printable
 from mavenscan.visiting import breaker, meaning
@@ -35,7 +36,9 @@ _IN_PIPELINES: ContextVar[Visit | None] = ContextVar("visit_in_pipelines", defau
 
 
 class FrontierSpider(MavenSpider):
-    options: ClassVar[tuple[str, ...]] = (ACCEPT_DELETIONS,)
+    options: ClassVar[Mapping[str, str]] = {
+        ACCEPT_DELETIONS: "1 withdraws components even if many have disappeared together"
+    }
     phases: ClassVar[frozenset[Phase]]
     # A walk reads every listing that it passes, and cannot finish while listings are closed.
     walks: ClassVar[bool] = True
@@ -61,7 +64,6 @@ class FrontierSpider(MavenSpider):
         self.crawler.signals.connect(self._note_pipeline_error, signals.item_error)
         with run.database.write() as tx:
             self.seed(tx)
-            clock_errors.mend_due_times(tx, run.scope.repository_id, run.config.cadences.longest)
             if self.runner.settings.accept_deletions:
                 disappearances.check_unconfirmed(tx, run.scope)
             if run.arguments.force:
@@ -93,6 +95,7 @@ class FrontierSpider(MavenSpider):
         return lanes
 
     async def work(self) -> None:
+        await replan_if_due(self.run)
         self.fetcher.other_witnesses += index_witnesses(self.run)
         queue = ClaimQueue(self.run, self.fetcher.gatekeeper, self.phases, self.lanes, self.order())
         async with asyncio.TaskGroup() as group:

@@ -51,6 +51,4 @@ class Breaker:
                 await self._trip(count)
 
     async def _trip(self, count: int) -> None:
-        await self._fetcher.gatekeeper.blocked(
-            f"a block or an outage: {count:,} components are gone"
-        )
+        await self._fetcher.pause_host(f"a block or an outage: {count:,} components are gone")

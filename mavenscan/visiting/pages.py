@@ -6,7 +6,8 @@ from enum import Enum, auto
 from functools import partial
 
 from mavenscan.fetch.faults import Disallowed, NoListings, PageFailed
-from mavenscan.fetch.fetcher import Fetcher, validators_of
+from mavenscan.fetch.fetcher import Fetcher
+from mavenscan.fetch.metadata import validators_of
 from mavenscan.maven import layout
 from mavenscan.maven.coordinates import METADATA
 from mavenscan.maven.listing import Listing

@@ -3,9 +3,9 @@
 from sqlalchemy import select, text
 
 from mavenscan.store import repositories
+from mavenscan.store.catalog import forget
 from mavenscan.store.database import Transaction
 from mavenscan.store.queue.scope import Scope
-from mavenscan.store.schema.catalog import components, files, versions
 from mavenscan.store.schema.queue import frontier
 
 
@@ -19,11 +19,8 @@ def forget_unless_proven(tx: Transaction, repository_id: int) -> bool:
     has_metadata = select(frontier.c.id).where(rows, text("has_metadata")).limit(1)
     if tx.execute(has_metadata).first() or repositories.get(tx, repository_id).indexed_at:
         return False
-    its_components = select(components.c.id).where(components.c.repository_id == repository_id)
-    its_versions = select(versions.c.id).where(versions.c.component_id.in_(its_components))
-    tx.execute(files.delete().where(files.c.version_id.in_(its_versions)))
-    tx.execute(versions.delete().where(versions.c.component_id.in_(its_components)))
-    tx.execute(components.delete().where(components.c.repository_id == repository_id))
+    any_path = select(frontier.c.path).where(rows, frontier.c.path > "").limit(1)
+    while path := tx.execute(any_path).scalar():
+        forget.forget_step(tx, Scope(repository_id, f"{path.partition('/')[0]}/"))
     tx.execute(frontier.delete().where(rows))
-    repositories.update(tx, repository_id, components=0, versions=0)
     return True

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Executable, bindparam, select, text
+from sqlalchemy import Executable, bindparam, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from mavenscan.errors import BadInput
@@ -13,7 +13,6 @@ from mavenscan.maven.target import Target, past_limits
 from mavenscan.planning import Plan
 from mavenscan.planning.lanes import AT_ONCE, RAISED, Phase, inherited
 from mavenscan.store.database import AnyRow, Transaction
-from mavenscan.store.queue import clock_errors
 from mavenscan.store.queue.scope import Scope
 from mavenscan.store.schema.queue import exclusions, frontier
 
@@ -118,29 +117,12 @@ def forget(tx: Transaction, row_id: int) -> None:
     tx.execute(frontier.delete().where(_f.id == row_id, ~_f.is_component))
 
 
-mend_due_times = clock_errors.mend_due_times
-
-
 def repeated_ancestor(
     tx: Transaction, repository_id: int, path: str, digest: bytes | None
 ) -> str | None:
     """The directory above `path` whose listing had the same digest, if there is one."""
     above = (_f.repository_id == repository_id, _f.path.in_(ancestors(path)))
     return tx.execute(select(_f.path).where(*above, _f.listing_digest == digest)).scalar()
-
-
-def listed_on_the_way(tx: Transaction, repository_id: int, path: str) -> list[str]:
-    """The directories from the root down to `path` whose listings were there when last read."""
-    on_the_way = (_f.repository_id == repository_id, _f.path.in_([*ancestors(path), path]))
-    return sorted(tx.execute(select(_f.path).where(*on_the_way, _f.listed_at > 0)).scalars())
-
-
-def good_metadata(tx: Transaction, repository_id: int) -> list[str]:
-    """Two components whose metadata was last seen well, too far apart to vanish together."""
-    # Spelled as the partial index is, or SQLite would not use it.
-    query = select(_f.path).where(_f.repository_id == repository_id, text("has_metadata"))
-    ends = (tx.execute(query.order_by(way).limit(1)).scalar() for way in (_f.path, _f.path.desc()))
-    return list(dict.fromkeys(path for path in ends if path))
 
 
 def _absent_below(directory: AnyRow) -> int | None:

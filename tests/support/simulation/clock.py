@@ -24,11 +24,31 @@ class Clock:
     def advance(self, seconds):
         self._elapsed += seconds
 
+    sleep = advance
+
     @contextmanager
     def installed(self):
         """Make this the clock of the whole process."""
-        with patch.multiple(time, time=self.time, monotonic=self.monotonic, sleep=self.advance):
-            yield self
+        _installed.append(self)
+        try:
+            with (
+                patch.multiple(time, **_STAND_INS),
+                # It has imported the function by name.
+                patch("scrapy.core.downloader.monotonic", _STAND_INS["monotonic"]),
+            ):
+                yield self
+        finally:
+            _installed.pop()
+
+
+def _stand_in(name):
+    """A module that is imported on one clock keeps this function, so it must follow the next."""
+    real = getattr(time, name)
+    return lambda *seconds: (getattr(_installed[-1], name) if _installed else real)(*seconds)
+
+
+_installed = []
+_STAND_INS = {name: _stand_in(name) for name in ("time", "monotonic", "sleep")}
 
 
 class VirtualLoop(asyncio.SelectorEventLoop):

@@ -5,16 +5,16 @@ import logging
 import tempfile
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from unittest.mock import patch
 
 import aiohttp
 from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.settings import Settings
+from scrapy.settings import BaseSettings, Settings, SettingsAttribute
 from scrapy.spiderloader import SpiderLoader
-from sqlalchemy import event, text
+from sqlalchemy import Engine, event, text
 
 from mavenscan.errors import DatabaseError, MavenscanError
 from mavenscan.store.database import Database
@@ -53,9 +53,12 @@ class Crawl:
         """What has been logged since it started, by any crawl."""
         return "".join(f"{line}\n" for line in self._project.log[self._first_line :])
 
-    def wait(self, seconds=LONGEST_CRAWL):
+    def ends_within(self, seconds):
         self._project.loop.run_until_complete(asyncio.wait([self._task], timeout=seconds))
-        assert not self.is_running, f"still running after {seconds} s:\n{self.output[-5000:]}"
+        return not self.is_running
+
+    def wait(self, seconds=LONGEST_CRAWL):
+        assert self.ends_within(seconds), f"still running after {seconds} s:\n{self.output[-5000:]}"
         try:
             self._task.result()
         except MavenscanError as error:
@@ -104,7 +107,7 @@ class SimulatedProject(Project):
         super().__init__(database, warm=True)
         self.clock, self.network, self.log = Clock(start), Network(), []
         self.serve = self.network.add
-        self._crawls, self._engines, self._exit = [], {}, ExitStack()
+        self._crawls, self._engines, self._exit = [], set(), ExitStack()
 
     def __enter__(self):
         if isinstance(self.database, Path) and not self.database.exists():
@@ -113,7 +116,7 @@ class SimulatedProject(Project):
         enter(self.clock.installed())
         enter(patch.object(aiohttp, "ClientSession", self.network.session))
         if isinstance(self.database, Path):
-            self._share_engines()
+            enter(patch.object(Location, "engine", lambda location, _: self._engine(location)))
         self._capture_log()
         self.loop = VirtualLoop(self.clock)
         self._exit.callback(self.loop.close)
@@ -132,15 +135,13 @@ class SimulatedProject(Project):
     def start(self, spider, repo, settings=None, **arguments):
         given = QUICK_SETTINGS | {"MAVENSCAN_DATABASE": str(self.database)} | (settings or {})
         given = {name: value for name, value in given.items() if value is not None}
-        crawler = self.crawler(
-            _spiders().load(spider) if isinstance(spider, str) else spider, given
-        )
+        spider_class = _spiders().load(spider) if isinstance(spider, str) else spider
+        settings = _project_settings().copy()
+        settings.setdict(given, "cmdline")
+        crawler = Crawler(spider_class, settings)
         self._crawls = [crawl for crawl in self._crawls if crawl.is_running]
         self._crawls.append(Crawl(self, crawler, {"repo": getattr(repo, "url", repo), **arguments}))
         return self._crawls[-1]
-
-    def crawler(self, spider_class, given):
-        return Crawler(spider_class, project_settings(given))
 
     def advance(self, seconds):
         """Jump ahead, as a machine does that was suspended. Nothing runs meanwhile."""
@@ -157,19 +158,13 @@ class SimulatedProject(Project):
             self.run_for(step)
         return value
 
-    def _share_engines(self):
-        """Compile each statement only once, and do not wait for the disk."""
-        create = Location.engine
-
-        def engine(location, _lock_wait):
-            if location not in self._engines:
-                made = self._engines[location] = create(location, 0)
-                event.listen(made, "connect", lambda raw, _: raw.execute("PRAGMA synchronous=OFF"))
-                self._exit.callback(made.dispose)
-                made.dispose = lambda: None
-            return self._engines[location]
-
-        self._exit.enter_context(patch.object(Location, "engine", engine))
+    def _engine(self, location):
+        """All of this project's connections come from one engine, which is closed at its end."""
+        engine = _engine_for(location)
+        if engine not in self._engines:
+            self._engines.add(engine)
+            self._exit.callback(Engine.dispose, engine)
+        return engine
 
     def _capture_log(self):
         handler, ours = _ListHandler(self.log), logging.getLogger("mavenscan")
@@ -189,13 +184,42 @@ class _ListHandler(logging.Handler):
             self._lines.append(f"{record.levelname}: {self.format(record)}")
 
 
-def project_settings(given):
-    settings = Settings()
+class _QuickSettings(Settings):
+    def copy(self):
+        """Scrapy's own deep copy takes longer than a small crawl."""
+        return _copy_of(self)
+
+
+def _copy_of(settings):
+    twin = object.__new__(type(settings))
+    twin.frozen, twin.attributes = False, {}
+    for name, attribute in settings.attributes.items():
+        value = attribute.value
+        if type(value) in (list, dict):
+            value = value.copy()
+        elif type(value) is BaseSettings:
+            value = _copy_of(value)
+        twin.attributes[name] = copied = object.__new__(SettingsAttribute)
+        copied.value, copied.priority = value, attribute.priority
+    return twin
+
+
+@cache
+def _project_settings():
+    settings = _QuickSettings()
     settings.setmodule("mavenscan.settings", "project")
     # A reactor cannot be started twice, or on another loop.
     settings.setdict({"TWISTED_REACTOR_ENABLED": False, "MEMUSAGE_ENABLED": False}, "project")
-    settings.setdict(given, "cmdline")
     return settings
+
+
+@lru_cache(maxsize=4)
+def _engine_for(location, create=Location.engine):
+    """An SQLite engine that compiles each statement only once, and does not wait for the disk."""
+    engine = create(location, 0)
+    event.listen(engine, "connect", lambda raw, _: raw.execute("PRAGMA synchronous=OFF"))
+    engine.dispose = lambda: None
+    return engine
 
 
 @cache
@@ -209,7 +233,7 @@ def empty_database():
 
 @cache
 def _spiders():
-    return SpiderLoader(project_settings({}))
+    return SpiderLoader(_project_settings())
 
 
 def _disconnected():
