@@ -1,146 +1,123 @@
-"""The folder that files are delivered to. A file has its name there only when it is whole."""
+"""The folder that files are delivered to. A file gets its name there only when it is whole."""
 
 import asyncio
 import errno
 import hashlib
 import os
-import shutil
-import uuid
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
 
-from scrapy.http import Headers
-
+from mavenscan.downloads.paths import PARTIALS, inside
 from mavenscan.errors import BadInput, MavenscanError
 from mavenscan.fetch.faults import PageFailed
-from mavenscan.maven.listing import is_name
+from mavenscan.fetch.transfer import PartialFile, Progress
 from mavenscan.text import in_units
-
-PARTIALS = ".mavenscan-partial"
+from mavenscan.times import MONTH
 
 # These are about one file's name. Any other error, such as a full disk, would meet every file.
-_NAME_ERRORS = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EINVAL)
+_NAME_ERRORS = {
+    *(errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EINVAL, errno.ENOENT)
+}
 
 
-class Full(Exception):
+class MaxBytesReached(Exception):
     """A file would take this run past `max_bytes`."""
 
 
 class Destination:
-    def __init__(self, folder: Path, max_bytes: int | None) -> None:
+    def __init__(self, folder: Path, max_bytes: int | None = None) -> None:
         self.folder = folder
-        self.max_bytes = max_bytes
-        self._promised = 0
+        self._max_bytes = max_bytes
+        # The bytes that have come in this run, and those that servers have announced.
+        self._counted = 0
         self._partials = folder / PARTIALS
 
-    def open(self) -> None:
-        """Check that files can be written, and clear away what a killed run has left."""
-        self.close()
+    @contextmanager
+    def open(self) -> Iterator[None]:
+        """Check that files can be written, and drop partial files that will not be resumed."""
         try:
-            self._partials.mkdir(parents=True)
+            self._partials.mkdir(parents=True, exist_ok=True)
+            for path in self._partials.iterdir():
+                file = PartialFile(path.with_suffix(".part"))
+                if not file.resume_at or file.path.stat().st_mtime < time.time() - MONTH:
+                    file.discard()
+                    path.unlink(missing_ok=True)
         except OSError as error:
             raise BadInput(f"dest: {self.folder} cannot be written to: {error.strerror}") from None
-
-    def close(self) -> None:
-        shutil.rmtree(self._partials, ignore_errors=True)
-
-    def place_of(self, path: str) -> Path:
-        """Where a path that was made of a repository's names belongs."""
-        place = self.folder / path
-        is_plain = all(map(is_name, path.split("/")))
-        if not is_plain or not Path(os.path.realpath(place)).is_relative_to(self.folder):
-            raise PageFailed("its name is no plain path inside dest")
-        return place
-
-    def promise(self, size: int, more: int) -> None:
-        """Count `more` bytes against the cap, for a file that then has `size`."""
-        if self.max_bytes is not None and more > 0:
-            if size > self.max_bytes:
-                raise PageFailed(f"it alone is larger than max_bytes, {in_units(self.max_bytes)}")
-            if self._promised + more > self.max_bytes:
-                raise Full
-        self._promised += more
-
-    @contextmanager
-    def partial(self) -> Iterator["Partial"]:
-        """A file to download into, which is removed unless it is kept."""
-        path = self._partials / uuid.uuid4().hex
         try:
-            # The user may empty the folder at any time.
-            self._partials.mkdir(parents=True, exist_ok=True)
-            with path.open("wb") as file:
-                partial = Partial(self, path, file)
-                try:
-                    yield partial
-                finally:
-                    partial.release_unused()
-        except OSError as error:
-            if error.errno in (*_NAME_ERRORS, errno.ENOENT):
-                raise PageFailed(f"it cannot be saved: {error.strerror}") from None
-            raise MavenscanError(f"{self.folder} cannot be written to: {error}") from None
+            yield
         finally:
             with suppress(OSError):
-                path.unlink()
+                self._partials.rmdir()
 
+    def place_of(self, path: str) -> Path:
+        if place := inside(self.folder, path):
+            return place
+        raise PageFailed("its name is no plain path inside dest")
 
-class Partial:
-    """A download on its way. It is the download handler's `Sink`."""
+    def partial_file(self, url: str) -> PartialFile:
+        """The name comes from the URL, so that a later run finds the file and resumes it."""
+        return PartialFile(self._partials / f"{hashlib.sha256(url.encode()).hexdigest()[:32]}.part")
 
-    def __init__(self, destination: Destination, path: Path, file: BinaryIO) -> None:
-        self.path = path
-        self._destination, self._file = destination, file
-        self._promised = 0
-        self._restart()
+    @contextmanager
+    def counting(self) -> Iterator[Progress]:
+        """Counts one download against `max_bytes`, as soon as its size is known."""
+        began_at: int | None = None
+        counted = received = 0
 
-    def begin(self, status: int, headers: Headers) -> None:
-        self.release_unused()
-        self._restart()
-        length = headers.get("Content-Length") or b""
-        self._promise(int(length) if length.isdigit() else 0)
+        def progress(size: int, total: int | None) -> None:
+            nonlocal began_at, counted, received
+            began_at = size if began_at is None else min(began_at, size)
+            whole = max(size, total or 0)
+            more = whole - began_at - counted
+            if self._max_bytes is not None and more > 0:
+                if whole > self._max_bytes:
+                    most = in_units(self._max_bytes)
+                    raise PageFailed(f"it alone is larger than max_bytes, {most}")
+                if self._counted + more > self._max_bytes:
+                    raise MaxBytesReached
+            self._counted += more
+            counted, received = counted + more, size - began_at
 
-    def write(self, chunk: bytes) -> None:
-        self._promise(self.size + len(chunk))
-        self._file.write(chunk)
-        self._file.flush()
-        self.size += len(chunk)
-        for digest in self._digests.values():
-            digest.update(chunk)
+        try:
+            yield progress
+        finally:
+            self._counted -= counted - received
 
-    def digest(self, algorithm: str) -> str:
-        return self._digests[algorithm].hexdigest()
+    def write(self, file: PartialFile, body: bytes) -> None:
+        """Fill a partial file with bytes that needed no download."""
+        with self.counting() as progress:
+            progress(0, len(body))
+            self._partials.mkdir(parents=True, exist_ok=True)
+            file.discard()
+            file.path.write_bytes(body)
+            progress(len(body), len(body))
 
-    def head(self, size: int) -> bytes:
-        with self.path.open("rb") as file:
-            return file.read(size)
-
-    async def keep(self, place: Path) -> None:
-        """Give the file its name, so that it outlasts a power cut."""
-        await asyncio.to_thread(os.fsync, self._file.fileno())
-        self._file.close()
+    async def keep(self, file: PartialFile, place: Path) -> None:
+        """Give a whole file its name, in a way that outlasts a power cut."""
+        await asyncio.to_thread(_sync, file.path)
         place.parent.mkdir(parents=True, exist_ok=True)
-        self.path.replace(place)
+        file.path.replace(place)
+        file.discard()
         # Not every system can sync a directory.
         with suppress(OSError):
-            directory = os.open(place.parent, os.O_RDONLY)
-            try:
-                os.fsync(directory)
-            finally:
-                os.close(directory)
+            _sync(place.parent)
 
-    def release_unused(self) -> None:
-        """Bytes that came count against the cap, kept or not. Those only announced do not."""
-        self._destination.promise(self.size, min(0, self.size - self._promised))
-        self._promised = 0
+    @contextmanager
+    def restating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if error.errno in _NAME_ERRORS:
+                raise PageFailed(f"it cannot be saved: {error.strerror}") from None
+            raise MavenscanError(f"{self.folder} cannot be written to: {error}") from None
 
-    def _promise(self, size: int) -> None:
-        if size > self._promised:
-            self._destination.promise(size, size - self._promised)
-            self._promised = size
 
-    def _restart(self) -> None:
-        self._file.seek(0)
-        self._file.truncate()
-        self.size = 0
-        self._digests = {name: hashlib.new(name, usedforsecurity=False) for name in ("sha1", "md5")}
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,26 +1,34 @@
 """The versions that a run is about: the selection, within `path`."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from mavenscan.crawl.run import Run
-from mavenscan.downloads.parcel import Parcel
 from mavenscan.errors import BadInput
+from mavenscan.fetch.fetcher import Fetcher
 from mavenscan.maven.coordinates import Coordinates, depth
 from mavenscan.maven.pattern import Pattern
+from mavenscan.maven.pom.source import Gav
 from mavenscan.maven.target import Target
 from mavenscan.store.database import Transaction
-from mavenscan.store.queries.selection import (
-    SelectedComponent,
-    Selection,
-    select,
-    settle,
-    unmatched,
-)
+from mavenscan.store.queries.selected import SelectedComponent, SelectedVersion
+from mavenscan.store.queries.selection import Selection, select, settle, unmatched
+from mavenscan.visiting.lookup import Lookup, Unknown
 
 # Components in one read. No transaction stays open while files download.
 _BATCH = 50
+
+
+class Wanted(NamedTuple):
+    """One selected version."""
+
+    gav: Gav
+    directory: str
+    in_catalog: SelectedVersion
+    # Its place among its component's selected versions, from the lowest.
+    position: int
 
 
 class Selected:
@@ -36,33 +44,76 @@ class Selected:
         if selection.patterns and target.path and selection.sample:
             raise BadInput("A sample is drawn from `select` or from `path`, not from both.")
         # What the user named, unlike the patterns that stand for a directory.
-        self.named = selection.patterns or (_patterns(target) if target.is_component else ())
-        self._selection = replace(selection, patterns=self.named or _patterns(target))
+        self._named = selection.patterns or (_patterns(target) if target.is_component else ())
+        # One for each repository that has some of what was named.
+        self._selections = [replace(selection, patterns=self._named or _patterns(target))]
+
+    async def look_up(self, fetchers: Sequence[Fetcher]) -> list[Unknown]:
+        """Visit what is named in full but is not in the catalog, and return what stays unknown.
+
+        A name that the first repository lacks is looked up in the next, and is selected there.
+        """
+        first, *others = fetchers
+        unknown = [each async for each in Lookup(first).unknown(self._named)]
+        for fetcher in others:
+            lacking = {(each.component, each.version or "*") for each in unknown}
+            patterns = tuple(
+                each
+                for each in self._named
+                if not lacking.isdisjoint({(each.named, "*"), (each.named, each.version)})
+            )
+            unknown = [each async for each in Lookup(fetcher).unknown(patterns)]
+            absent = {each.component for each in unknown if each.version is None}
+            if found := tuple(each for each in patterns if each.named not in absent):
+                there = fetcher.run.repository
+                self._selections += [replace(self._selections[0], patterns=found, repository=there)]
+        return unknown
 
     async def settle(self) -> None:
         """Fix which components are meant. In a thread, since a large catalog takes seconds."""
-        self._selection = await asyncio.to_thread(self._settle)
+        self._selections = await asyncio.to_thread(self._settle)
 
-    async def parcels(self) -> AsyncIterator[Parcel]:
-        ids = self._selection.component_ids or ()
-        for start in range(0, len(ids), _BATCH):
-            batch = replace(self._selection, component_ids=ids[start : start + _BATCH])
-            for component in await self._run.read(_load, batch):
+    async def versions(self) -> AsyncIterator[Wanted]:
+        async for component in self._components():
+            group_id, artifact_id = (
+                component.coordinates.group_id,
+                component.coordinates.artifact_id,
+            )
+            for position, each in enumerate(component.versions):
                 # Passing over what was delivered before awaits nothing else.
                 await asyncio.sleep(0)
-                self._run.check()
-                if component.path.startswith(self._run.scope.path):
-                    for version in component.versions:
-                        yield Parcel(component, version)
+                gav = Gav(group_id, artifact_id, each.version)
+                yield Wanted(gav, f"{component.path}{each.version}/", each, position)
 
     async def matches_no_component(self) -> bool:
         """Unlike options that leave no version, this is a mistake."""
-        patterns = self._selection.patterns
-        return 0 < len(patterns) == len(await self._run.read(unmatched, self._selection))
+        for selection in self._selections:
+            patterns = selection.patterns
+            if not patterns or len(await self._run.read(unmatched, selection)) < len(patterns):
+                return False
+        return True
 
-    def _settle(self) -> Selection:
+    async def _components(self) -> AsyncIterator[SelectedComponent]:
+        for selection in self._selections:
+            ids = selection.component_ids or ()
+            for start in range(0, len(ids), _BATCH):
+                await self._run.sleep(0)
+                batch = replace(selection, component_ids=ids[start : start + _BATCH])
+                for component in await self._run.read(_load, batch):
+                    self._run.check()
+                    if component.path.startswith(self._run.scope.path):
+                        yield component
+
+    def _settle(self) -> list[Selection]:
+        first, *others = self._selections
         with self._run.database.read() as tx:
-            return settle(tx, self._selection)
+            settled = [settle(tx, each) for each in others]
+            try:
+                return [settle(tx, first), *settled]
+            except BadInput:  # The catalog has nothing of the first repository.
+                if not settled:
+                    raise
+                return settled
 
 
 def _load(tx: Transaction, selection: Selection) -> list[SelectedComponent]:

@@ -14,12 +14,13 @@ from typing import NamedTuple
 
 from scrapy.http import Headers
 
-from mavenscan.fetch.dialects import page_request, require_ok
 from mavenscan.fetch.faults import Missing, NotPublished, PageFailed
 from mavenscan.fetch.fetcher import Fetcher
+from mavenscan.fetch.http import page_request, require_ok
 from mavenscan.fetch.transfer import PartialFile, Progress, Transfer
 from mavenscan.maven.checksums import ALGORITHMS, parse_checksum
-from mavenscan.maven.files import ZIP_FORMATS
+from mavenscan.maven.files import MAX_POM_BYTES, ZIP_FORMATS
+from mavenscan.maven.pom_file import claims_to_be_pom, is_closed
 
 logger = logging.getLogger(__name__)
 
@@ -72,26 +73,41 @@ class FileDownload:
         try:
             await self.fetcher.confirmed(partial(self._receive, transfer), self.url)
             sha1, sent = await digest(path), sent_checksum(transfer.headers)
+            if self.url.endswith(".pom") and claims_to_be_pom(self._head(MAX_POM_BYTES)):
+                # If its checksum or its jar is missing, this POM can show that the host is well.
+                await self.fetcher.trust(self.url, sha1, path.stat().st_size)
             is_verified = sha1 in self.known_sha1s or await verify(
                 self.fetcher, self.url, path, sha1, sent=sent, is_optional=self.checks_itself
             )
-            is_archive = self.url.rpartition(".")[2] in ZIP_FORMATS
-            if not is_verified and is_archive and not zipfile.is_zipfile(path):
-                raise Corrupt("it has no checksum, and is not a whole archive")
+            if not is_verified:
+                self._check_format(transfer)
         except Corrupt as fault:
             self.file.discard()
             raise Corrupt(str(fault), lasting=not transfer.is_doubtful) from None
         return Content(path.stat().st_size, sha1, is_verified)
 
+    def _check_format(self, transfer: Transfer) -> None:
+        """Without a checksum, only the file's own format can show that it is whole."""
+        extension, path = self.url.rpartition(".")[2], self.file.path
+        if extension in ZIP_FORMATS and not zipfile.is_zipfile(path):
+            raise Corrupt("it has no checksum, and is not a whole archive")
+        if extension == "pom":
+            body = self._head(MAX_POM_BYTES)
+            if not claims_to_be_pom(body) or (transfer.is_doubtful and not is_closed(body)):
+                raise Corrupt("it has no checksum, and is not a whole POM")
+
     async def _receive(self, transfer: Transfer) -> None:
         await transfer.complete(self.retries)
-        with self.file.path.open("rb") as file:
-            head = file.read(1024).removeprefix(BOM_UTF8).lstrip()
+        head = self._head(1024).removeprefix(BOM_UTF8).lstrip()
         # Some servers call every file HTML, so the label counts only for what is plain text.
         is_page = _HTML.search(head) if head[:1] == b"<" else transfer.is_html and head.isascii()
-        if is_page and not self.url.endswith(".html"):
+        if is_page and not (self.url.endswith(".html") or claims_to_be_pom(head)):
             self.file.discard()
             raise Missing("a web page in its place")
+
+    def _head(self, size: int) -> bytes:
+        with self.file.path.open("rb") as file:
+            return file.read(size)
 
 
 async def verify(

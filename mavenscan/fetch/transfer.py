@@ -10,10 +10,9 @@ from pathlib import Path
 from scrapy.http import Headers
 
 from mavenscan.errors import MavenscanError
-from mavenscan.fetch.dialects import page_request, require_ok
 from mavenscan.fetch.faults import Missing, PageFailed
 from mavenscan.fetch.fetcher import Fetcher
-from mavenscan.fetch.handler import SINK
+from mavenscan.fetch.http import SINK, page_request, require_ok
 from mavenscan.text import in_units
 
 logger = logging.getLogger(__name__)

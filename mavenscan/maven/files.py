@@ -24,6 +24,9 @@ _OWN_EXTENSION = ZIP_FORMATS | {"swf", "tar.gz", "tgz", "exe"}
 _LIKELY_EXTENSION = frozenset({"so", "dll", "dylib", "jnilib", "a", "wasm", "tar.bz2", "tar.xz"})
 _POM_ONLY = ("pom", "bom")
 
+# The largest POMs in use are about 1 MB.
+MAX_POM_BYTES = 8 * 1024 * 1024
+
 _SBT_PLUGIN = re.compile(r"(.+)_2\.\d+(?:\.\d+)?_[01]\.\d+(?:\.\d+)?")
 # What follows the version in a file's name. A classifier may hold a dot, as in linux-2.6.
 _KIND = r"(?:-(.+?))?\.((?:tar\.)?[^.]+)"

@@ -53,10 +53,3 @@ def _announce(url: str, folder: Path, size: int, total: int | None) -> None:
     if total - size + IMPORT_ROOM * total > free:
         needed = in_units(IMPORT_ROOM * total)
         logger.warning("Importing all of it takes about %s more, which is not free.", needed)
-
-
-class Download:
-    """Only until sync.py calls `download`."""
-
-    def __init__(self, run, get, url, file):  # type: ignore[no-untyped-def]
-        self.fetch = lambda: download(get.__self__, url, file)

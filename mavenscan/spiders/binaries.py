@@ -1,37 +1,29 @@
 """The spider that downloads the selected versions' files."""
 
 import asyncio
-from contextlib import ExitStack, suppress
+from contextlib import suppress
+from typing import ClassVar
 
-from scrapy import signals
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from mavenscan.crawl import endings
 from mavenscan.crawl.endings import Ending, Stopped
-from mavenscan.downloads.courier import Courier, remembered_pom
-from mavenscan.downloads.destination import Destination, Full
-from mavenscan.downloads.download import Downloader
-from mavenscan.downloads.lookup import Lookup
-from mavenscan.downloads.memory import DeltaFetch, MemoryFolder
+from mavenscan.downloads.delivery import Delivery
+from mavenscan.downloads.destination import MaxBytesReached
+from mavenscan.downloads.estimate import Estimate
 from mavenscan.downloads.options import OPTIONS, Options
-from mavenscan.downloads.parcel import POM, Parcel, besides_pom
-from mavenscan.downloads.selected import Selected
-from mavenscan.downloads.tally import Estimate, Tally
+from mavenscan.downloads.selected import Selected, Wanted
 from mavenscan.errors import BadInput, MavenscanError
+from mavenscan.items import Binary
+from mavenscan.poms import fetcher as pom_fetcher
 from mavenscan.spiders.base import MavenSpider
-from mavenscan.store.catalog import downloads
 from mavenscan.store.database import Transaction
 from mavenscan.store.queries import selection
 from mavenscan.store.queue import gates
 from mavenscan.text import in_units
 
-_MIDDLEWARES = {
-    "mavenscan.downloads.memory.DeltaFetch": 100,
-    "scrapy_deltafetch.DeltaFetch": None,
-}
-# For settings that are derived from the user's own, which Scrapy would put back.
-_ABOVE_THE_USER = SETTINGS_PRIORITIES["cmdline"] + 1
 _NO_VERSION = Ending("finished", "No version in the catalog matches.", resumable=False)
+_INCOMPLETE = Ending("incomplete", "Finished, but the set is incomplete.")
 _NO_COMPONENT = (
     "No component in the catalog matches. Scan a group first, with `mavenscan crawl deepscan -a "
     "path=GROUP`; a GROUP:ARTIFACT needs no scan."
@@ -39,131 +31,114 @@ _NO_COMPONENT = (
 
 
 class BinariesSpider(MavenSpider):
-    """Each selected version's main file and POM, checked, in Maven's layout."""
+    """Downloads each selected version's main file and POM into a folder with Maven's layout."""
 
     name = "binaries"
-    options = (*selection.OPTIONS, *OPTIONS)
+    takes_several_repositories = True
+    options: ClassVar[dict[str, str]] = {**selection.OPTIONS, **OPTIONS, **pom_fetcher.OPTIONS}
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
         settings.set("DELTAFETCH_ENABLED", True, "spider")
-        merged = {**settings.getdict("SPIDER_MIDDLEWARES"), **_MIDDLEWARES}
-        settings.set("SPIDER_MIDDLEWARES", merged, _ABOVE_THE_USER)
+        # `downloads.record` takes its place. The priority keeps Scrapy from putting it back.
+        merged = {**settings.getdict("SPIDER_MIDDLEWARES"), "scrapy_deltafetch.DeltaFetch": None}
+        priority = max(SETTINGS_PRIORITIES["cmdline"], settings.maxpriority()) + 1
+        settings.set("SPIDER_MIDDLEWARES", merged, priority)
 
     def prepare(self) -> None:
-        run, settings = self.run, self.settings
-        self._options = Options.parse(run.arguments.options)
-        self._selected = Selected(run)
-        self._destination = Destination(self._options.dest, self._options.max_bytes)
-        self._tally, self._estimate = Tally(), Estimate()
+        if not self.settings.getbool("DELTAFETCH_ENABLED"):
+            raise BadInput("DELTAFETCH_ENABLED cannot be turned off: use -a force=1.")
+        self._options = Options.parse(self.run.arguments.options)
+        self._selected = Selected(self.run)
+        self._poms = pom_fetcher.PomFetcher.for_spider(self.fetcher)
+        self._resets = self.settings.getbool("DELTAFETCH_RESET")
+        self._delivery = Delivery(self._poms, self._options, self.emit, reset=self._resets)
+        self._estimate = Estimate()
         self._is_full = False
-        if not settings.getbool("DELTAFETCH_ENABLED"):
-            raise BadInput("DELTAFETCH_ENABLED cannot be turned off: use -a deltafetch_reset=1.")
-        self._starts_over = run.arguments.force or settings.getbool("DELTAFETCH_RESET")
-        folder = MemoryFolder(settings, self._options.dest, self.name)
-        with ExitStack() as held:
-            held.callback(folder.close)
-            folder.open(reset=self._starts_over and not self._options.dry_run)
-            if not self._options.dry_run:
-                self._destination.open()
-                held.callback(self._destination.close)
-            if self.jobdir and run.arguments.force:
-                with run.database.write() as tx:
-                    self.jobdir.mark_forced(tx)
-            self._held = held.pop_all()
-        # Not in `closed`: the memory must be closed before it loses its lock.
-        self.crawler.signals.connect(self._release, signals.engine_stopped)
-        settled = {"DELTAFETCH_DIR": str(folder.path), "DELTAFETCH_RESET": False}
-        settings.setdict(settled, _ABOVE_THE_USER)
 
     async def work(self) -> None:
-        run, tally = self.run, self._tally
-        memory = self.crawler.get_spider_middleware(DeltaFetch)
-        assert memory is not None
-        downloader = Downloader(self.fetcher, self._destination)
-        classifiers = self._options.classifiers
-        courier = Courier(run, downloader, self._destination, memory, self.emit, classifiers, tally)
-        async for unknown in Lookup(self.fetcher).failures(self._selected.named):
-            await courier.hand_over(unknown)
-        try:
-            await self._selected.settle()
-        except BadInput as nothing_scanned:
-            raise _nothing_to_download(tally.first_failures or [str(nothing_scanned)]) from None
-        if self._options.dry_run:
-            await self._weigh(None if self._starts_over else memory)
-        else:
-            await self._deliver_all(courier)
+        run, selected = self.run, self._selected
+        async with self._delivery as delivery:
+            await self._select()
+            if self._options.dry_run:
+                had = None if run.arguments.force or self._resets else delivery.files
+                async for wanted in selected.versions():
+                    await self._estimate.add(run, wanted, self._options, had)
+            else:
+                if run.arguments.force:
+                    await delivery.forget(each.directory async for each in selected.versions())
+                    if self.jobdir:
+                        await run.write(self.jobdir.mark_forced)
+                await self._deliver_all()
         await self._conclude()
 
     def report(self, tx: Transaction) -> list[str]:
-        run = self.run
-        if self._options.dry_run:
+        run, options, report = self.run, self._options, self._delivery.report
+        if options.dry_run:
             _, limits = gates.read(tx, run.repository.host, run.limits)
-            return [*self._estimate.lines(limits), *self._tally.problems()]
-        lines = [self._tally.summary(), *self._tally.problems(), f"Folder: {self._options.dest}"]
-        if self._tally.remembered and not self._tally.delivered:
-            lines.append("Deleted files are not fetched again, unless with `-a force=1`.")
+            lines = self._estimate.lines(limits)
+            if options.dependencies:
+                lines.append("Dependencies come on top of that. Only their POMs can tell how many.")
+            return [*lines, *report.problems()]
+        lines = [report.summary(), *report.problems(), f"Folder: {options.dest}"]
+        if report.remembered and not (report.downloaded or options.missing):
+            lines.append("Deleted files are not fetched again, unless with `-a missing=1`.")
         return lines
 
-    def _release(self) -> None:
-        self._held.close()
+    async def _select(self) -> None:
+        report = self._delivery.report
+        for each in await self._selected.look_up(await self._poms.fetchers()):
+            name = (each.component.group_id, each.component.artifact_id, each.version)
+            await report.hand_over(Binary(self.run.repository.url, *name, cause=each.cause))
+        try:
+            await self._selected.settle()
+        except BadInput as nothing_scanned:
+            raise _nothing_to_download(report.first_failures or [str(nothing_scanned)]) from None
 
-    async def _deliver_all(self, courier: Courier) -> None:
-        run, tally = self.run, self._tally
-        names = ("CONCURRENT_REQUESTS", "CONCURRENT_REQUESTS_PER_DOMAIN")
-        # A limit would cut several files off from their checksums, and could deliver none.
-        at_once = 1 if run.arguments.limit else min(max(1, self.settings.getint(n)) for n in names)
-        room = asyncio.Semaphore(at_once)
+    async def _deliver_all(self) -> None:
+        run, delivery = self.run, self._delivery
+        room = asyncio.Semaphore(delivery.files.at_once)
 
-        async def deliver(parcel: Parcel) -> None:
+        async def deliver(wanted: Wanted) -> None:
+            # Of versions that came out in the same minute, the lower one is pruned first.
+            rank = (wanted.in_catalog.published_at or run.database.now()) + wanted.position / 1000
             try:
-                await courier.deliver(parcel)
-            except Full:
+                await delivery.version(wanted.gav, rank, wanted.directory)
+            except MaxBytesReached:
                 self._is_full = True
             except MavenscanError as error:
                 run.end(endings.failed(error))
             except Stopped:
                 pass
             finally:
-                run.activity = tally.brief()
+                run.activity = delivery.report.brief()
                 room.release()
 
         async with asyncio.TaskGroup() as group:
             with suppress(Stopped):
-                async for parcel in self._selected.parcels():
+                async for wanted in self._selected.versions():
                     await room.acquire()
                     if self._is_full or run.ending:
                         break
-                    tally.versions += 1
-                    group.create_task(deliver(parcel))
-
-    async def _weigh(self, memory: DeltaFetch | None) -> None:
-        async for parcel in self._selected.parcels():
-            pom = remembered_pom(memory, parcel) if memory else None
-            packaging = pom.packaging if pom else parcel.version.packaging
-            kinds = [POM, *besides_pom(packaging, self._options.classifiers)]
-            new = [kind for kind in kinds if not (memory and memory.recall(parcel.key(kind)))]
-            sizes = await self.run.read(downloads.sizes, parcel.version.id) if new else {}
-            known = [sizes.get((kind.classifier, kind.extension)) for kind in new]
-            self._estimate.count(known, len(kinds) - len(new), parcel.is_snapshot)
+                    group.create_task(deliver(wanted))
 
     async def _conclude(self) -> None:
-        run, tally = self.run, self._tally
+        run, report = self.run, self._delivery.report
         run.check()
         if self._is_full:
             cap = in_units(self._options.max_bytes or 0)
             run.stop(Ending("max_bytes", f"Stopped before a file that would pass {cap} in all."))
-        if not (tally.versions or self._estimate.versions):
-            if tally.first_failures:
-                raise _nothing_to_download(tally.first_failures)
+        if not (report.versions or self._estimate.versions):
+            if report.first_failures:
+                raise _nothing_to_download(report.first_failures)
             if await self._selected.matches_no_component():
                 raise BadInput(_NO_COMPONENT)
             run.stop(_NO_VERSION)
-        if tally.statuses["failed"] or tally.turned_away:
+        if report.is_incomplete:
             if self.jobdir:
                 await run.write(self.jobdir.mark_finished)
-            run.stop(Ending("incomplete", "Finished, but the set is incomplete."))
+            run.stop(_INCOMPLETE)
 
 
 def _nothing_to_download(causes: list[str]) -> BadInput:

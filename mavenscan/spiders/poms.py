@@ -13,7 +13,6 @@ from mavenscan.poms.reading import PomReader
 from mavenscan.spiders.base import MavenSpider
 from mavenscan.store.database import Transaction
 from mavenscan.store.queries import dependents, selection
-from mavenscan.visiting.lookup import Lookup
 
 _NO_VERSION = Ending("finished", "No version in the catalog matches.", resumable=False)
 _INCOMPLETE = Ending("incomplete", "Finished, but some POMs could not be fetched.")
@@ -45,7 +44,7 @@ class PomsSpider(MavenSpider):
 
     async def work(self) -> None:
         run, reader = self.run, self._reader
-        async for each in Lookup(self.fetcher).unknown(self._selected.named):
+        for each in await self._selected.look_up([self.fetcher]):
             name = ":".join(filter(None, (str(each.component), each.version)))
             reader.note_problem(f"{name}: {each.cause}")
         try:
@@ -74,9 +73,8 @@ class PomsSpider(MavenSpider):
         ]
 
     async def _versions(self) -> AsyncIterator[Gav]:
-        async for parcel in self._selected.parcels():
-            name = parcel.component.coordinates
-            yield Gav(name.group_id, name.artifact_id, parcel.version.version)
+        async for each in self._selected.versions():
+            yield each.gav
 
 
 def _nothing_to_read(causes: list[str]) -> BadInput:

@@ -1,10 +1,13 @@
+import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import count
 
 import pytest
+from sqlalchemy import text
 
 from mavenscan.sample import SampleRepository
+from mavenscan.store.database import Database
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class Outcome:
 
 
 class Job:
-    """One repository and one destination, and runs of the spider between them."""
+    """One repository and one destination, and runs of the spider between them in this process."""
 
     def __init__(self, project, server, folder):
         self.project, self.server, self.repository = project, server, server.repository
@@ -31,19 +34,19 @@ class Job:
         for version in versions:
             self.repository.release("org.acme", artifact, version, **options)
 
-    def start(self, settings=None, **arguments):
-        self.feed, self._logged = next(self._feeds), len(self.server.log)
+    def put(self, path, body):
+        """Publish a file with its checksum."""
+        self.repository.put(path, body)
+        self.repository.put(f"{path}.sha1", hashlib.sha1(body).hexdigest().encode())
+
+    def run(self, settings=None, repo=None, **arguments):
+        self._logged = len(self.server.log)
         arguments = {"dest": self.dest, **arguments}
-        return self.project.start("binaries", self.server, settings, "-O", self.feed, **arguments)
+        result = self.project.crawl("binaries", repo or self.server, settings, **arguments)
+        return self._outcome(result, map(asdict, result.items))
 
-    def outcome(self, process):
-        result = process.wait()
-        lines = self.feed.read_text().splitlines() if self.feed.exists() else []
-        requests = [request.path for request in self.server.log[self._logged :]]
-        return Outcome(result.code, result.output, list(map(json.loads, lines)), requests)
-
-    def run(self, settings=None, **arguments):
-        return self.outcome(self.start(settings, **arguments))
+    def command(self, name, *arguments):
+        return self.project.run(name, "--dest", self.dest, *arguments)
 
     def files(self):
         found = (path for path in self.dest.rglob("*") if path.is_file())
@@ -52,12 +55,46 @@ class Job:
     def names(self):
         return {path.rpartition("/")[2] for path in self.files()}
 
+    def jars(self):
+        return {name.removesuffix(".jar") for name in self.names() if name.endswith(".jar")}
+
+    def events(self):
+        query = "SELECT artifact_id, version, details FROM events WHERE kind = 'downloaded'"
+        with Database.open(str(self.project.database)) as database, database.read() as tx:
+            return [(a, v, json.loads(details)) for a, v, details in tx.execute(text(query))]
+
+    def _outcome(self, result, items):
+        requests = [request.path for request in self.server.log[self._logged :]]
+        return Outcome(result.code, result.output, list(items), requests)
+
+
+class RealJob(Job):
+    """The same with a process for each run, and a server on a socket."""
+
+    def start(self, settings=None, **arguments):
+        self.feed, self._logged = next(self._feeds), len(self.server.log)
+        arguments = {"dest": self.dest, **arguments}
+        return self.project.start("binaries", self.server, settings, "-O", self.feed, **arguments)
+
+    def outcome(self, process):
+        result = process.wait()
+        lines = self.feed.read_text().splitlines() if self.feed.exists() else []
+        return self._outcome(result, map(json.loads, lines))
+
+    def run(self, settings=None, **arguments):
+        return self.outcome(self.start(settings, **arguments))
+
 
 @pytest.fixture
-def job(project, serve, tmp_path):
-    return Job(project, serve(SampleRepository()), tmp_path)
+def job(sim, tmp_path):
+    return Job(sim, sim.serve(SampleRepository()), tmp_path)
 
 
 @pytest.fixture
-def any_job(any_project, serve, tmp_path):
-    return Job(any_project, serve(SampleRepository()), tmp_path)
+def any_job(any_sim, tmp_path):
+    return Job(any_sim, any_sim.serve(SampleRepository()), tmp_path)
+
+
+@pytest.fixture
+def real_job(project, serve, tmp_path):
+    return RealJob(project, serve(SampleRepository()), tmp_path)

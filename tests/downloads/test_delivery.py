@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from mavenscan.downloads.options import Kind, Options
-from mavenscan.downloads.tally import Estimate
+from mavenscan.downloads.estimate import Estimate
+from mavenscan.downloads.options import Options
 from mavenscan.errors import BadInput
+from mavenscan.maven.files import Kind
 from mavenscan.planning.politeness import PROFILES
 
 LIB = "org/acme/lib/"
@@ -60,7 +61,7 @@ def test_the_pom_decides_which_files_a_version_has(job):
         "lib-1.0-wasm.wasm",
     }
     assert run.statuses()["lib-2.0.jar"] == "absent"
-    assert f"{LIB}1.0-pom/lib-1.0-pom.jar" not in run.requests
+    assert run.requests.count(f"{LIB}1.0-pom/lib-1.0-pom.jar") == 1
     assert job.run(path="org.acme:lib").requests == []
 
 

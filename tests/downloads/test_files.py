@@ -1,7 +1,8 @@
 import pytest
 
 from mavenscan.errors import FormatError
-from mavenscan.maven.files import Pom, file_path, main_extension, parse_checksum, parse_pom
+from mavenscan.maven.checksums import parse_checksum
+from mavenscan.maven.files import Kind, Pom, file_path, kind_of, main_extension, parse_pom
 
 SHA1 = "da39a3ee5e6b4b0d3255bfef95601890afd80709"
 
@@ -30,6 +31,9 @@ def test_a_build_of_a_snapshot_lies_in_the_snapshots_directory():
         (b"<project><packaging>${inherited}</packaging></project>", Pom("jar")),
         (b"<project><packaging>../../x</packaging></project>", Pom("jar")),
         (b"<project><distributionManagement><relocation/>", Pom("jar", is_relocated=True)),
+        (b"<project><modules><module>a</module>", Pom(is_parent_or_bom=True)),
+        (b"<project><dependencyManagement><dependencies/>", Pom(is_parent_or_bom=True)),
+        (b"<project><dependencies><a/></dependencies><dependencyManagement><a/>", Pom()),
     ],
 )
 def test_poms_as_they_are_written(body, pom):
@@ -51,10 +55,39 @@ def test_what_is_no_pom(body):
         f"{SHA1} *{'0' * 40}",
         f"SHA1(lib-1.0.jar)= {SHA1}\n",
         f"SHA1 (lib-1.0.jar) = {SHA1}",
+        f"SHA1(lib-1.0.jar)={SHA1}",
+        f"\\{SHA1}  lib\\\\1.0.jar",
+        f"\n\nlib-1.0.jar\n{SHA1}\n",
+        "lib-1.0.jar:\nDA39 A3EE 5E6B 4B0D 3255  BFEF 9560 1890 AFD8 0709\n",
+        "lib-1.0.jar: DA39 A3EE 5E6B 4B0D 3255  BFEF 9560 1890 AFD8\n             0709\n",
+        f"SHA1 hash of lib.jar:\r\n{bytes.fromhex(SHA1).hex(' ')}\r\nCertUtil: completed.\r\n",
     ],
 )
 def test_checksums_as_they_are_written(text):
     assert parse_checksum(text.encode()) == SHA1
+    assert parse_checksum(text.encode("utf-16")) == SHA1
+
+
+def test_a_checksum_of_raw_bytes_is_told_from_a_text_of_that_length():
+    assert parse_checksum(bytes.fromhex(SHA1)) == SHA1
+    assert parse_checksum(b"Access is forbidden.") is None
+
+
+@pytest.mark.parametrize(
+    ("path", "kind"),
+    [
+        ("g/a/1.0/a-1.0.jar", Kind("jar")),
+        ("g/a/1.0/a-1.0-dist.tar.gz", Kind("tar.gz", "dist")),
+        ("g/a/1.0/a-1.0-linux-2.6.so", Kind("so", "linux-2.6")),
+        ("g/a_2.12_1.0/1.0/a-1.0.pom", Kind("pom")),
+        ("g/a/1.0/a-1.0.1.jar", None),
+        ("g/a/1.0/notes.txt", None),
+        ("a/1.0/a-1.0.jar", None),
+    ],
+)
+def test_a_path_tells_which_file_it_is(path, kind):
+    directory, _, name = path.rpartition("/")
+    assert kind_of(f"{directory}/", name) == kind
 
 
 @pytest.mark.parametrize("text", ["", SHA1[:-1], SHA1 + "0", f"<html>\nRequest {SHA1}"])

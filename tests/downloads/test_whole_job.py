@@ -68,7 +68,8 @@ SETTINGS = """
 """
 
 
-def test_maven_resolves_a_release_and_a_snapshot_from_dest(job, tmp_path):
+def test_maven_resolves_a_release_and_a_snapshot_from_dest(real_job, tmp_path):
+    job = real_job
     maven = needs.program("mvn")
     job.release("lib", "1.0")
     job.release("next", "2-SNAPSHOT")

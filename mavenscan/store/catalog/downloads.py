@@ -12,7 +12,7 @@ from mavenscan.store.schema.downloads import downloads
 
 _c, _v, _f, _d = components.c, versions.c, files.c, downloads.c
 _NAMED = (
-    select(_c.repository_id, _v.id, _v.published_at)
+    select(_c.repository_id, _v.id, _v.published_at, _v.packaging)
     .join_from(components, versions)
     .where(*(each == bindparam(each.name) for each in (_c.group_id, _c.artifact_id, _v.version)))
 )
@@ -51,6 +51,11 @@ def published_at(tx: Transaction, directory: str) -> int | None:
     """When the version in a directory was first published, if the catalog knows."""
     rows = tx.execute(_NAMED, version_at(directory)._asdict())
     return min((row.published_at for row in rows if row.published_at), default=None)
+
+
+def packaging(tx: Transaction, directory: str) -> str | None:
+    rows = tx.execute(_NAMED, version_at(directory)._asdict()).all()
+    return next((row.packaging for row in rows if row.packaging), None)
 
 
 def record(tx: Transaction, directory: str, name: str, kind: Kind, checksum: Checksum) -> None:

@@ -1,4 +1,4 @@
-"""Finds files by their SHA-1, which `schema` indexes shelf by shelf."""
+"""Finds files by their SHA-1, whose index is split into shelves: see `schema.catalog.SHELF`."""
 
 from sqlalchemy import ColumnElement, Integer, func, literal_column, select
 

@@ -7,10 +7,12 @@ from pathlib import Path
 from sqlalchemy import bindparam, select
 
 from mavenscan.errors import BadInput
+from mavenscan.maven.files import version_at
 from mavenscan.store.database import Transaction
 from mavenscan.store.queries.hashes import has_sha1
 from mavenscan.store.schema.base import repositories
 from mavenscan.store.schema.catalog import components, files, versions
+from mavenscan.store.schema.downloads import downloads
 
 _c = components.c
 _FIELDS = (
@@ -25,6 +27,15 @@ _BY_SHA1 = (
     .where(has_sha1(bindparam("sha1")))
     # The same bytes are often published again by others. The first is likeliest the original.
     .order_by(versions.c.published_at.nulls_last(), versions.c.id, *_FIELDS[-2:])
+)
+
+_d = downloads.c
+# These include dependencies, which the catalog may not know.
+_DOWNLOADED = (
+    select(repositories.c.url, _d.directory, _d.classifier, _d.extension)
+    .join_from(downloads, repositories)
+    .where(_d.sha1 == bindparam("sha1"), _d.is_verified)
+    .order_by(_d.directory, _d.name, _d.repository_id)
 )
 
 
@@ -48,11 +59,12 @@ def sha1_of(path: Path) -> bytes:
 
 
 def with_sha1(tx: Transaction, sha1: bytes) -> list[KnownFile]:
-    return [KnownFile(*row) for row in tx.execute(_BY_SHA1, {"sha1": sha1})]
+    found = [KnownFile(*row) for row in tx.execute(_BY_SHA1, {"sha1": sha1})]
+    for url, directory, classifier, extension in tx.execute(_DOWNLOADED, {"sha1": sha1}):
+        found.append(KnownFile(url, *version_at(directory), classifier, extension))
+    return list(dict.fromkeys(found))
 
 
 def has_checksums(tx: Transaction) -> bool:
-    return (
-        tx.execute(select(files.c.sha1).where(files.c.sha1.is_not(None)).limit(1)).first()
-        is not None
-    )
+    hashed = (select(each).where(each.is_not(None)).limit(1) for each in (_d.sha1, files.c.sha1))
+    return any(tx.execute(query).first() for query in hashed)

@@ -2,56 +2,73 @@
 
 from collections import defaultdict
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, func, select
 
 from mavenscan.maven.coordinates import name
-from mavenscan.maven.files import Kind, file_name, main_extension, main_extensions
+from mavenscan.maven.files import Kind, file_name, file_path, main_extension, main_extensions
 from mavenscan.store.database import Transaction
 from mavenscan.store.queries.selected import SelectedComponent
 from mavenscan.store.schema.base import repositories
-from mavenscan.store.schema.catalog import files, versions
+from mavenscan.store.schema.catalog import components, files, versions
 from mavenscan.store.schema.downloads import downloads
 
-_d, _f = downloads.c, files.c
+_d, _f, _v = downloads.c, files.c, versions.c
 _ASKED_FOR = (
     select(_d.directory, _d.extension, _d.name, _d.sha1.is_not(None))
     .join_from(downloads, repositories)
     .where(_d.directory > bindparam("low"), _d.directory < bindparam("high"))
     .where(repositories.c.url == bindparam("url"), _d.classifier == "", _d.extension != "pom")
 )
-# A jar is the guess anyway, unless the packaging says otherwise.
-_IN_CATALOG = (
-    select(versions.c.version, _f.extension)
-    .join_from(versions, files)
-    .where(versions.c.component_id == bindparam("id"), versions.c.packaging != "jar")
-    .where(_f.classifier == "")
+# Where the packaging is jar, the files cannot say more than it does.
+_NOT_PLAINLY_JARS = (
+    select(_v.version, _v.has_sidecar_record, _f.classifier, _f.extension)
+    .outerjoin_from(versions, files)
+    .where(_v.component_id == bindparam("id"))
+    .where(func.coalesce(_v.packaging != "jar", _v.has_sidecar_record))
 )
+_USUAL_PACKAGING = select(components.c.packaging).where(components.c.id == bindparam("id"))
 
 
-def main_files(tx: Transaction, component: SelectedComponent) -> dict[str, str]:
-    """The path of each selected version's main file. A version that has none is left out.
+class MainFiles(dict[str, str]):
+    """The path of each version's main file. A version that has none is left out."""
 
-    A download settles the matter. Before one, the published index or the packaging is the guide.
-    """
+    # How many are left out because nothing shows yet whether they have one. Their POMs would.
+    unknown = 0
+
+
+def main_files(tx: Transaction, component: SelectedComponent) -> MainFiles:
+    """A download settles the matter. Before one, the published index and the packaging guide."""
     path, stem = component.path, name(component.path)
-    known: dict[str, dict[str, str]] = defaultdict(dict)
-    for version, extension in tx.execute(_IN_CATALOG, {"id": component.id}):
-        known[f"{path}{version}/"][extension] = file_name(stem, version, Kind(extension))
-    absent = set()
+    # Each version's files without a classifier, by extension.
+    seen: dict[str, dict[str, str]] = defaultdict(dict)
+    # The index describes these only by a checksum or the like, as it often does on Central.
+    undescribed, has_jars, absent = set(), set(), set()
+    for version, is_undescribed, classifier, extension in tx.execute(
+        _NOT_PLAINLY_JARS, {"id": component.id}
+    ):
+        if is_undescribed:
+            undescribed.add(version)
+        if extension == "jar":
+            has_jars.add(version)
+        if classifier == "":
+            seen[version][extension] = file_name(stem, version, Kind(extension))
     # "0" is the character after "/", so this range is the component's subtree.
     subtree = {"low": path, "high": f"{path[:-1]}0", "url": component.repository}
     for directory, extension, file, is_published in tx.execute(_ASKED_FOR, subtree):
         if is_published:
-            known[directory][extension] = file
+            seen[directory[len(path) : -1]][extension] = file
         else:
-            absent.add(directory)
+            absent.add(directory[len(path) : -1])
+    usual = tx.execute(_USUAL_PACKAGING, {"id": component.id}).scalar() if undescribed else None
 
-    found = {}
-    for each in component.versions:
-        directory = f"{path}{each.version}/"
-        seen = filter(None, map(known[directory].get, main_extensions(each.packaging)))
-        if file := next(seen, None):
-            found[each.version] = directory + file
-        elif directory not in absent and (guess := main_extension(each.packaging)):
-            found[each.version] = directory + file_name(stem, each.version, Kind(guess))
+    found = MainFiles()
+    for _, version, _, packaging in component.versions:
+        is_unknown = packaging is None and version in undescribed and version not in has_jars
+        packaging = usual if is_unknown else packaging
+        if file := next(filter(None, map(seen[version].get, main_extensions(packaging))), None):
+            found[version] = f"{path}{version}/{file}"
+        elif is_unknown and packaging is None:
+            found.unknown += 1
+        elif version not in absent and (guess := main_extension(packaging)):
+            found[version] = file_path(path, version, guess)
     return found

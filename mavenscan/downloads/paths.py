@@ -1,0 +1,67 @@
+"""Paths in a download folder. Their names come from repositories, and must not lead out of it."""
+
+import os
+import re
+import stat
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from urllib.parse import unquote
+
+from mavenscan.errors import BadInput
+from mavenscan.maven.coordinates import name
+from mavenscan.maven.listing import is_name
+
+# The directory in a download folder that holds the files which are not whole yet.
+PARTIALS = ".mavenscan-partial"
+
+_BUILD = re.compile(r"\d{8}\.\d{6}-\d+")
+
+
+def inside(folder: Path, path: str) -> Path | None:
+    """A path's place in a folder. None if an odd name or a symbolic link would lead elsewhere."""
+    place = folder / path
+    is_plain = all(map(is_name, path.split("/")))
+    return place if is_plain and Path(os.path.realpath(place)).is_relative_to(folder) else None
+
+
+def split(path: str) -> tuple[str, str]:
+    """A file's directory, which ends in "/", and its name."""
+    end = path.rfind("/") + 1
+    return path[:end], path[end:]
+
+
+def from_key(key: str, repository_urls: Iterable[str]) -> tuple[str, str, str] | None:
+    """The repository's URL, the directory and the name on disk of a file in a folder's record."""
+    url = max(filter(key.startswith, repository_urls), key=len, default=None)
+    if url is None:
+        return None
+    directory, file = split(unquote(key.removeprefix(url).partition("#")[0]))
+    if name(directory).endswith("SNAPSHOT"):
+        file = _BUILD.sub("SNAPSHOT", file)
+    return url, directory, file
+
+
+def walk(folder: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Each directory with the names of its files, in order. Partial files are left out."""
+
+    def refuse(error: OSError) -> None:
+        raise BadInput(f"{error.filename} cannot be read: {error.strerror}")
+
+    for directory, below, files in os.walk(folder, onerror=refuse):
+        below[:] = sorted(each for each in below if each != PARTIALS)
+        if files:
+            yield Path(directory), sorted(files)
+
+
+def size_of(place: Path | str) -> int | None:
+    """A regular file's size. None for a symbolic link, a directory or nothing at all."""
+    try:
+        status = os.lstat(place)
+    except OSError:
+        return None
+    return status.st_size if stat.S_ISREG(status.st_mode) else None
+
+
+def is_file(place: Path | str) -> bool:
+    """Unlike Path.is_file, this does not raise for a name that is too long."""
+    return os.path.isfile(place)  # noqa: PTH113

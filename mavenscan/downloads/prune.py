@@ -1,0 +1,113 @@
+"""Deletes delivered files from a folder, down to a selection or a size.
+
+A batch of files is marked in the inventory, then deleted, then marked as gone. A kill between any
+two of those steps leaves work that the next run finds. The folder's record is not changed, which
+is why a pruned file is not fetched again.
+"""
+
+from collections.abc import Container, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from mavenscan.downloads import inventory, paths
+from mavenscan.downloads.record_files import folder_id
+from mavenscan.errors import MavenscanError
+from mavenscan.store.catalog import folders
+from mavenscan.store.catalog.folders import Entry, State
+from mavenscan.store.database import Database, Transaction
+from mavenscan.store.disk_set import DiskSet
+from mavenscan.store.queries.identify import sha1_of
+from mavenscan.store.queries.selection import Selection, select
+
+
+def add_selected(kept: DiskSet, tx: Transaction, dest: Path, selection: Selection) -> int:
+    """Add the selected versions' directories and those of their classpaths. Counts the versions."""
+    count = 0
+    for component in select(tx, selection):
+        directories = [f"{component.path}{each.version}/" for each in component.versions]
+        count += len(directories)
+        kept.update(directories)
+        for start in range(0, len(directories), inventory.BATCH):
+            roots = directories[start : start + inventory.BATCH]
+            kept.update(folders.classpaths(tx, folder_id(dest), roots))
+    return count
+
+
+@dataclass
+class Pruning:
+    """One pass over a folder. The caller holds the folder's lock."""
+
+    database: Database
+    dest: Path
+    # These directories stay in any case. Without a size, all the others go.
+    kept: Container[str] = ()
+    max_size: int | None = None
+    dry_run: bool = False
+
+    # The bytes of delivered files that are on disk, kept up to date as files go.
+    size: int = 0
+    deleted_files: int = 0
+    deleted_bytes: int = 0
+    # Files that have changed since their delivery. They are the user's now, and stay.
+    changed_files: int = 0
+
+    def steps(self) -> Iterator[list[Entry]]:
+        """Do the work a batch at a time, and yield the files that each batch deleted."""
+        for batch in inventory.batches(self.database, self.dest):
+            self.size += sum(self._size_on_disk(entry) for entries in batch for entry in entries)
+            yield []
+        for batch in inventory.batches(self.database, self.dest):
+            going: dict[Entry, Path | None] = {}
+            for entries in batch:
+                if self._must_go(entries):
+                    going |= self._choose(entries)
+            if going and not self.dry_run:
+                self._delete(going)
+            yield [entry for entry, place in going.items() if place]
+
+    def _size_on_disk(self, entry: Entry) -> int:
+        is_ours = entry.state != State.PRUNED
+        return (paths.size_of(f"{self.dest}/{entry.path}") or 0) if is_ours else 0
+
+    def _must_go(self, entries: list[Entry]) -> bool:
+        """A version goes whole, also when a kill has left the rest of it small enough to fit."""
+        is_begun = any(entry.state == State.PRUNING for entry in entries)
+        is_too_large = self.max_size is None or self.size > self.max_size
+        return (is_begun or is_too_large) and entries[0].directory not in self.kept
+
+    def _choose(self, entries: list[Entry]) -> Iterator[tuple[Entry, Path | None]]:
+        """Each file that is to be marked as pruned, with its place if it is still on disk."""
+        for entry in entries:
+            if entry.state == State.PRUNED or not (place := paths.inside(self.dest, entry.path)):
+                continue
+            size = paths.size_of(place)
+            if size is None:
+                yield entry, None
+            elif size == entry.size and sha1_of(place).hex() == entry.sha1:
+                self.size -= size
+                self.deleted_files += 1
+                self.deleted_bytes += size
+                yield entry, place
+            else:
+                self.changed_files += 1
+
+    def _delete(self, going: dict[Entry, Path | None]) -> None:
+        with self.database.write() as tx:
+            folders.set_state(tx, folder_id(self.dest), going, State.PRUNING)
+        for place in filter(None, going.values()):
+            try:
+                place.unlink(missing_ok=True)
+            except OSError as error:
+                raise MavenscanError(f"{place} cannot be deleted: {error.strerror}") from None
+        for directory in dict.fromkeys(entry.directory for entry in going):
+            self._remove_if_empty(self.dest / directory)
+        with self.database.write() as tx:
+            folders.set_state(tx, folder_id(self.dest), going, State.PRUNED)
+
+    def _remove_if_empty(self, directory: Path) -> None:
+        with suppress(OSError):
+            while directory != self.dest:
+                with suppress(FileNotFoundError):
+                    directory.rmdir()
+                directory = directory.parent

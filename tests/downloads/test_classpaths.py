@@ -1,0 +1,142 @@
+"""`dependencies`: each version's classpath, with what Maven needs to resolve it."""
+
+from collections import Counter
+
+import pytest
+
+from mavenscan.sample import SampleRepository
+
+
+def publish(job):
+    job.release("parent", "1", packaging="pom")
+    job.release("bom", "1", packaging="pom", managed=["org.acme:deep:2"])
+    job.release("deep", "1", "2")
+    job.release("ranged", "1", "2", "3")
+    job.release("driver", "1")
+    job.release("core", "1", dependencies=["org.acme:deep:1", "org.acme:ranged:[1,3)"])
+    needs = ["org.acme:core:1", "org.acme:driver:1:runtime", "org.acme:junit:1:test"]
+    job.release(
+        "app", "1", "2", parent="org.acme:parent:1", boms=["org.acme:bom:1"], dependencies=needs
+    )
+
+
+def test_a_classpath_is_verified_and_no_file_is_asked_for_twice(any_job):
+    job = any_job
+    publish(job)
+    run = job.run(select="org.acme:app,org.acme:core", dependencies="runtime")
+
+    assert job.jars() == {"app-1", "app-2", "core-1", "deep-1", "ranged-2", "driver-1"}
+    assert {"parent-1.pom", "bom-1.pom", "ranged-1.pom", "maven-metadata.xml"} <= job.names()
+    assert set(run.statuses().values()) == {"verified"}
+    assert len(run.items) == len(job.files()) - 1
+    asked = Counter(path for path in run.requests if ".pom" in path or ".jar" in path)
+    assert set(asked.values()) == {1}
+
+    events = {(artifact, version): details for artifact, version, details in job.events()}
+    assert len(job.events()) == len(events) == 3
+    classpath = [path.rpartition("/")[2] for path in events["app", "2"]["classpath"]]
+    assert classpath == ["app-2.jar", "core-1.jar", "deep-1.jar", "ranged-2.jar", "driver-1.jar"]
+    assert [each["extension"] for each in events["app", "2"]["files"]] == ["jar", "pom"]
+
+    again = job.run(select="org.acme:app,org.acme:core", dependencies="runtime")
+    assert (again.requests, again.items, len(job.events())) == ([], [], 3)
+    assert job.command("verify").code == 0
+    identified = job.project.run("identify", job.dest)
+    assert (identified.code, len(identified.stdout.splitlines())) == (0, 6)
+    assert "org.acme:deep:1\n" in identified.stdout
+
+
+def test_the_compile_classpath_leaves_out_what_only_runs(job):
+    publish(job)
+    job.run(select="org.acme:app:1", dependencies="compile")
+    assert job.jars() == {"app-1", "core-1", "deep-1", "ranged-2"}
+
+
+def test_poms_are_shared_with_the_pom_store_in_both_directions(job):
+    publish(job)
+    job.run(select="org.acme:app:1")
+    job.project.crawl("poms", job.server, select="org.acme:app", closure=1)
+    job.run(select="org.acme:app", dependencies="runtime")
+    assert set(Counter(r.path for r in job.server.log if r.path.endswith(".pom")).values()) == {1}
+
+
+def test_a_stored_pom_that_fails_its_checksum_is_replaced(job):
+    publish(job)
+    path = "org/acme/deep/1/deep-1.pom"
+    good = job.repository.file(path).body
+    job.repository.put(path, good + b"<!-- changed on the way -->")
+    job.project.crawl("poms", job.server, select="org.acme:core", closure=1)
+    job.repository.put(path, good)
+    job.run(select="org.acme:core", dependencies="runtime")
+    assert job.files()[path] == good
+
+
+def test_files_come_from_the_first_repository_that_has_them(job):
+    second = job.project.serve(SampleRepository())
+    job.release("app", "1", dependencies=["org.acme:both:1", "org.acme:far:1"])
+    job.release("both", "1")
+    for artifact in ("both", "far", "tool"):
+        second.repository.release("org.acme", artifact, "1")
+    repo = f"{job.server.url},{second.url}"
+    run = job.run(repo=repo, select="org.acme:app,org.acme:tool", dependencies="runtime")
+
+    sources = {i["artifact_id"]: i["repository"] for i in run.items if i["extension"] == "jar"}
+    near, far = job.server.url, second.url
+    assert sources == {"app": near, "both": near, "far": far, "tool": far}
+    assert set(run.statuses().values()) == {"verified"}
+    assert not [request for request in second.log if "both" in request.path]
+
+
+def test_what_is_wrong_with_a_tree_is_named_and_the_rest_is_delivered(job):
+    job.release("no-jar", "1")
+    job.release("no-pom", "1")
+    job.repository.put("org/acme/no-jar/1/no-jar-1.jar", None)
+    job.repository.put("org/acme/no-pom/1/no-pom-1.pom", None)
+    job.release("app", "1", dependencies=["org.acme:no-jar:1", "org.acme:no-pom:1"])
+    job.release("app", "2", parent="org.acme:gone:1")
+    run = job.run(select="org.acme:app", dependencies="runtime")
+
+    odd = {(i["artifact_id"], i["extension"]): i for i in run.items if i["status"] != "verified"}
+    assert {name: item["status"] for name, item in odd.items()} == {
+        ("no-jar", "jar"): "failed",
+        ("no-pom", "pom"): "absent",
+        ("app", None): "failed",
+    }
+    assert "org.acme:gone:1" in odd["app", None]["cause"]
+    assert (job.jars(), job.events()) == ({"app-1", "app-2", "no-pom-1"}, [])
+
+    job.put("org/acme/no-jar/1/no-jar-1.jar", b"late")
+    job.run(select="org.acme:app", dependencies="runtime")
+    assert [event[:2] for event in job.events()] == [("app", "1")]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"groupId": "..", "artifactId": ".."},
+        {"groupId": "/tmp"},
+        {"artifactId": "../../../escaped"},
+        {"version": "../../../../escaped"},
+        {"classifier": "/../../../../../escaped"},
+        {"type": "/../../../../../escaped"},
+        {"scope": "system", "systemPath": "SECRET"},
+    ],
+    ids="+".join,
+)
+def test_a_pom_cannot_reach_outside_dest(job, tmp_path, fields):
+    job.dest = tmp_path / "a/b/c/jars"
+    (secret := tmp_path / "secret.jar").write_text("secret")
+    fields = {"groupId": "org.acme", "artifactId": "lib", "version": "1", **fields}
+    dependency = "".join(f"<{tag}>{text}</{tag}>" for tag, text in fields.items())
+    pom = f"""<project><modelVersion>4.0.0</modelVersion>
+        <groupId>org.acme</groupId><artifactId>app</artifactId><version>1</version>
+        <dependencies><dependency>{dependency}</dependency></dependencies></project>"""
+    job.release("lib", "1")
+    job.release("app", "1", pom=pom.replace("SECRET", str(secret)).encode())
+    run = job.run(select="org.acme:app", dependencies="compile")
+
+    assert (run.code, job.jars()) == (0, {"app-1"})
+    assert not [path for path in run.requests if ".." in path or "escaped" in path]
+    assert not [item for item in run.items if ".." in (item["path"] or "")]
+    written = (path for path in (tmp_path / "a").rglob("*") if path.is_file())
+    assert all(path.is_relative_to(job.dest / "org/acme") for path in written)

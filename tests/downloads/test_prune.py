@@ -1,0 +1,171 @@
+"""`prune` and `verify`."""
+
+import json
+import shutil
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from mavenscan.downloads import inventory
+from mavenscan.store.catalog import folders
+from mavenscan.times import DAY
+
+EVERYTHING = {"select": "org.acme:app", "dependencies": "runtime"}
+
+
+def fill(job):
+    """Three releases, a day apart. All need `shared`, and each has a `lib` of its own."""
+    job.release("shared", "1", at=1_500_000_000)
+    for number in (1, 2, 3):
+        job.release("lib", f"{number}.0")
+        needs = ["org.acme:shared:1", f"org.acme:lib:{number}.0"]
+        job.release("app", f"{number}.0", at=1_700_000_000 + number * DAY, dependencies=needs)
+    job.run(**EVERYTHING)
+
+
+def size(job):
+    return sum(map(len, job.files().values()))
+
+
+def test_a_selection_is_kept_with_its_classpaths_and_the_rest_stays_away(any_job):
+    job = any_job
+    fill(job)
+    before = job.files()
+    listed = job.command("prune", "org.acme:app", "--latest", "1", "--dry-run")
+    assert job.files() == before
+
+    assert "Deleted 8 files" in job.command("prune", "org.acme:app", "--latest", "1").stderr
+    assert job.jars() == {"app-3.0", "lib-3.0", "shared-1"}
+    assert set(listed.stdout.split()) == before.keys() - job.files().keys()
+    assert not (job.dest / "org/acme/app/1.0").exists()
+    assert job.command("verify").code == 0
+    assert job.run(**EVERYTHING).items == job.run(**EVERYTHING, missing=1).items == []
+
+    job.run(select="org.acme:app:1.0", dependencies="runtime", force=1)
+    assert job.jars() == {"app-1.0", "lib-1.0", "app-3.0", "lib-3.0", "shared-1"}
+
+
+def test_a_size_is_reached_by_deleting_the_oldest_releases_before_what_they_share(job):
+    fill(job)
+    for gone in ("app-1.0", "lib-1.0", "app-2.0", "lib-2.0", "app-3.0"):
+        before = job.jars()
+        job.command("prune", "--max-size", size(job) - 1)
+        assert before - job.jars() == {gone}
+
+
+def test_a_size_does_not_count_what_the_user_deleted_and_spares_a_selection(job):
+    fill(job)
+    shutil.rmtree(job.dest / "org/acme/lib/3.0")
+    assert "Deleted 0 files" in job.command("prune", "--max-size", size(job)).stderr
+    result = job.command("prune", "org.acme:app:1.0", "--max-size", "1")
+    assert job.jars() == {"app-1.0", "lib-1.0", "shared-1"}
+    assert "none of it may be deleted" in result.stderr
+
+
+def test_a_new_release_gets_back_a_pruned_dependency(job):
+    fill(job)
+    job.command("prune", "--max-size", "1")
+    assert list(job.dest.iterdir()) == []
+    job.release("app", "4.0", dependencies=["org.acme:lib:1.0"])
+    job.run(select="org.acme:app:4.0", dependencies="runtime")
+    assert job.jars() == {"app-4.0", "lib-1.0"}
+
+
+def test_only_what_mavenscan_delivered_is_deleted(job, tmp_path):
+    fill(job)
+    other = job.dest.with_name("other")
+    job.run(**EVERYTHING, dest=other)
+    (job.dest / "org/acme/app/1.0/notes.txt").write_text("mine")
+    patched = job.dest / "org/acme/app/2.0/app-2.0.jar"
+    patched.write_bytes(patched.read_bytes()[::-1])
+    outside = (job.dest / "org/acme/lib").rename(tmp_path / "outside")
+    (job.dest / "org/acme/lib").symlink_to(outside)
+
+    assert "Kept 1 file that changed" in job.command("prune", "--max-size", "1").stderr
+    assert job.names() == {"notes.txt", "app-2.0.jar"}
+    assert (len([*outside.rglob("*.jar")]), len([*other.rglob("*.jar")])) == (3, 7)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [],
+        ["org.acme:app", "org.acme:lbi"],
+        ["org.acme:app", "--range", "[9,)"],
+        ["--max-size", "0"],
+        ["--max-size", "1", "--dest", ""],
+    ],
+)
+def test_a_mistake_deletes_nothing(job, arguments):
+    fill(job)
+    before = job.files()
+    assert (job.command("prune", *arguments).code, job.files()) == (2, before)
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize(
+    "keep", [["org.acme:app:3.0"], ["--max-size", "2kB"]], ids=["some", "size"]
+)
+def test_a_prune_that_is_killed_before_any_step_is_completed_by_the_next(job, monkeypatch, keep):
+    def tree():
+        return sorted(path.relative_to(job.dest) for path in job.dest.rglob("*"))
+
+    monkeypatch.setattr(inventory, "BATCH", 3)
+    fill(job)
+    (job.dest / "org/acme/lib/1.0/notes.txt").write_text("mine")
+    original = shutil.copytree(job.dest, job.dest.with_name("original"))
+    job.command("prune", *keep)
+    expected = tree()
+    assert 1 < len(job.files()) < 10
+
+    for fatal in count():
+        steps = count()
+
+        def deadly(function, steps=steps, fatal=fatal):
+            def call(*arguments, **options):
+                if next(steps) == fatal:
+                    raise Killed
+                return function(*arguments, **options)
+
+            return call
+
+        job.dest = shutil.copytree(original, job.dest.with_name(f"copy-{fatal}"))
+        job.run(**EVERYTHING)
+        with monkeypatch.context() as patch, suppress(Killed):
+            for owner, name in ((Path, "unlink"), (Path, "rmdir"), (folders, "set_state")):
+                patch.setattr(owner, name, deadly(getattr(owner, name)))
+            job.command("prune", *keep)
+            break
+        assert job.command("verify").code == 0
+        job.command("prune", *keep)
+        assert tree() == expected
+    assert fatal > 15
+
+
+def test_verify_names_what_has_changed_or_is_missing(job):
+    fill(job)
+    changed, missing = "org/acme/lib/1.0/lib-1.0.jar", "org/acme/app/2.0/app-2.0.pom"
+    (job.dest / changed).write_bytes(job.files()[changed][::-1])
+    (job.dest / missing).unlink()
+    (job.dest / "notes\x1b.txt").write_text("mine")
+    logged = len(job.server.log)
+
+    result = job.command("verify")
+    assert (result.code, result.stdout) == (1, f"changed\t{changed}\nmissing\t{missing}\n")
+    assert "12 ok, 1 changed, 1 missing" in result.stderr
+    found = map(json.loads, job.command("verify", "--json").stdout.splitlines())
+    assert {"path": "notes\x1b.txt", "status": "unknown"} in found
+    assert len(job.server.log) == logged
+
+
+def test_a_folder_that_mavenscan_does_not_know_is_refused(job):
+    assert job.command("verify").code == 2
+    job.dest.mkdir()
+    (job.dest / "mine.jar").write_text("mine")
+    assert job.command("verify").code == job.command("prune", "--max-size", "1").code == 2
+    assert job.names() == {"mine.jar"}
