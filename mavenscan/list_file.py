@@ -19,7 +19,8 @@ _HEADING = re.compile(
     re.IGNORECASE,
 )
 _QUOTES = "\"'`“”‘’"  # noqa: RUF001
-_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\x1a]")
+# What comes along with copied text: zero-width marks, a terminal's colours, Markdown's fences.
+_INVISIBLE = re.compile(r"[\ufeff\u200b\u200e\u200f\x1a]|\x1b\[[0-9;]*m|^[ \t]*```\w*", re.M)
 
 
 def name_of(source: str) -> str:
@@ -49,7 +50,7 @@ def decode(name: str, data: bytes) -> str:
     text = data.decode(json.detect_encoding(data), "replace")
     if "\0" in text:
         raise BadInput(f"{name} is not a text file")
-    return re.sub(r"\r\n?", "\n", _INVISIBLE.sub("", text))
+    return re.sub(r"\r\n?", "\n", _INVISIBLE.sub("", text)).replace("\xa0", " ")
 
 
 def read_lines(source: str) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """`mavenscan outdated`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import click
 
@@ -10,9 +11,11 @@ from mavenscan.cli.target_list import opened
 from mavenscan.poms.outdated import Comparison, Outdated, Report
 from mavenscan.poms.records import describe_need
 from mavenscan.text import counted, printable
-from mavenscan.times import DAY, MINUTE, span
+from mavenscan.times import DAY, HOUR, MINUTE, span
 
 _MOST_NAMED = 10
+# Long enough to rerun or resume the command without asking for every version list again.
+_LIST_LIFETIME = HOUR
 
 
 @click.command()
@@ -27,6 +30,7 @@ def outdated(file: str, as_json: bool, transitive: bool, fail: bool, sources: So
     FILE is a pom.xml, a Gradle version catalog or lockfile, a CycloneDX or SPDX document in JSON,
     the output of `mvn dependency:list`, or a list of GROUP:ARTIFACT:VERSION. - is standard input.
     """
+    sources = replace(sources, list_seconds=_LIST_LIFETIME)
     with opened([file]) as [(contents, path)], Session(sources) as session:
         comparison = Comparison(contents, path, transitive)
         session.complete(lambda trees: comparison.report(trees).wanted)

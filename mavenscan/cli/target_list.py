@@ -41,10 +41,6 @@ def gather(
     return entries
 
 
-def project_patterns(source: str, repositories: Sequence[Repository] = ()) -> list[Pattern]:
-    return patterns_in(*read_files([source], repositories))
-
-
 def patterns_in(file: ProjectFile) -> list[Pattern]:
     """A pattern without a version for each dependency in a project file, or each line of a list."""
     found = [
@@ -85,7 +81,7 @@ def opened(sources: Sequence[str]) -> Iterator[list[tuple[ProjectFile, Path]]]:
             if source != "-" and _is_project_folder(path):
                 path /= "pom.xml"
             name, data = list_file.name_of(str(path)), list_file.read_bytes(str(path))
-            file = project_files.parse(name, list_file.decode(name, data))
+            file = project_files.parse(name, data)
             if file.kind is Kind.POM and (source == "-" or not path.is_file()):
                 path = Path(scratch, str(number), "pom.xml")
                 path.parent.mkdir()

@@ -26,6 +26,9 @@ def builds_among(candidates: Sequence[str]) -> set[str]:
     # A stamp alone proves little: Jetty's releases are all dated. It takes the release beside it.
     builds = {each for each, number in stamped.items() if numbers(number) in released}
     builds |= {each for each in hashed if not has_number(each) or numbers(each) in released}
+    if len({numbers(each) for each in builds & hashed} & released) > 1:
+        # This project publishes builds as a habit, so its other hashes are builds too.
+        return builds | hashed
 
     # The other hashes lead up to a number that was never released without one. A project does not
     # move on to a second number without releasing, so there the hashed versions are its releases.

@@ -17,6 +17,8 @@ _HASH = re.compile(
     # Digits alone are more often a date, and a20250331 is the alpha of that day.
     r"|(?<![a-z0-9])(?![0-9]++(?![a-z])|[ab]20[0-9]{2}[01][0-9][0-3][0-9](?![a-z0-9]))"
     r"(?:[gv](?=[0-9]*+[a-f])|g)?[0-9a-f]{7,40}(?![a-z0-9])"
+    # After a full timestamp, digits alone are a hash too: 2021-10-29T01-57-17-4253050.
+    r"|(?<=t[0-9]{2}-[0-9]{2}-[0-9]{2}-)[0-9]{7,40}(?![a-z0-9])"
     # Six characters are enough after a count of commits, as in 0.10.0-12-a1b2c3.
     r"|(?<=[0-9]-)(?=[a-f]*+[0-9])(?=[0-9]*+[a-f])(?<![.][0-9]-)[0-9a-f]{6}(?![a-z0-9])"
 )

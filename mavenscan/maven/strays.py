@@ -6,6 +6,7 @@ version looks intended, the more evidence that takes.
 """
 
 import re
+from calendar import timegm
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -20,7 +21,10 @@ PublishedAt = Callable[[str], int | None]
 # A major number jumps when it grows by this much, and also to this many times its size.
 JUMP, _JUMP_FACTOR = 10, 4
 
-_DAY_STAMP = re.compile(r"((?:19|20)[0-9]{2})-?[01][0-9]-?[0-3][0-9]([-.T_]?[0-9]{2}-?[0-9]{2})?")
+_DAY_STAMP = re.compile(
+    r"(?P<year>(?:19|20)[0-9]{2})-?(?P<month>0[1-9]|1[0-2])-?(?P<day>[0-3][0-9])"
+    r"(?P<time>[-.T_]?[0-9]{2}-?[0-9]{2})?"
+)
 # Until then, Maven 1 published snapshots under their date, and Central still has them.
 _LAST_YEAR_OF_MAVEN_1 = 2005
 
@@ -51,7 +55,8 @@ class Timeline:
         # A new version has no date until a listing shows it, and may be the newest of all.
         if self.release in upper and self.published_at(self.release) is None:
             return Evidence.NONE
-        last = max(filter(None, map(self.published_at, upper)), default=None)
+        dates = (self.published_at(each) or _date_in_name(each) for each in upper)
+        last = max(filter(None, dates), default=None)
         # Dates within a day of each other prove nothing, since repositories get copied in bulk.
         later = {
             each: at - last
@@ -95,6 +100,11 @@ def strays_among(versions: Sequence[str], builds: Collection[str], timeline: Tim
     return strays
 
 
+def _date_in_name(version: str) -> int | None:
+    stamp = _DAY_STAMP.match(version)
+    return timegm((*map(int, stamp.group("year", "month", "day")), 0, 0, 0)) if stamp else None
+
+
 def _jumps(versions: Sequence[str]) -> list[int]:
     """The positions at which the major number jumps."""
     majors = [numbers(each)[0] for each in versions]
@@ -113,9 +123,9 @@ def _evidence_needed(upper: Sequence[str], one_offs: Collection[str]) -> Evidenc
         # 230521-nf-execution, 99.0-does-not-exist
         return Evidence.NONE
     if stamp := _DAY_STAMP.match(top):
-        if int(stamp[1]) <= _LAST_YEAR_OF_MAVEN_1:
+        if int(stamp["year"]) <= _LAST_YEAR_OF_MAVEN_1:
             return Evidence.NONE
-        return Evidence.LATER_RELEASE if is_alone or stamp[2] else Evidence.NEW_WORK
+        return Evidence.LATER_RELEASE if is_alone or stamp["time"] else Evidence.NEW_WORK
     if major < 1000 or 2000 <= major < 2100 or is_jenkins_release(top):
         # 24.1.0, 2024.1, 1933.vda_8285a_2162a
         return Evidence.NEW_WORK if is_alone else Evidence.OUTLIVED

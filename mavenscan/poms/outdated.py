@@ -56,6 +56,9 @@ class Comparison:
     def __init__(self, file: ProjectFile, path: PurePath, transitive: bool) -> None:
         self._pom = path if file.kind is Kind.POM else None
         self._listed = [*file.dependencies, *(_from_line(*line) for line in file.lines)]
+        if file.kind is Kind.LIST and not self._listed:
+            # A failed export leaves an empty file, which must not pass for "up to date".
+            raise BadInput(f"{file.name} names no dependency.")
         self._transitive = transitive and not file.kind.is_resolved
 
     def report(self, trees: StoredTrees) -> Report:

@@ -5,7 +5,6 @@ import re
 from mavenscan.errors import BadInput
 from mavenscan.project_files.contents import Dependency, Kind, ProjectFile
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _HEADING = "The following files have been resolved"
 # A CI server may put a time before the level.
 _LEVEL = re.compile(r"^.{0,60}?\[(INFO|WARNING|WARN|ERROR|DEBUG)\]", re.M)
@@ -22,14 +21,14 @@ _GOAL = re.compile(r"dependency[\w-]*:[\w.-]+:(?:list|tree|resolve)\b")
 
 
 def is_maven_output(text: str) -> bool:
-    plain = _COLOUR.sub("", text)
-    return _HEADING in plain or bool(_LEVEL.search(plain) or _BRANCH.search(plain))
+    return _HEADING in text or bool(_LEVEL.search(text) or _BRANCH.search(text))
 
 
 def read_maven_output(name: str, text: str) -> ProjectFile:
-    text = _COLOUR.sub("", text)
     if "BUILD FAILURE" in text:
-        raise BadInput(f"{name} is the output of a Maven build that failed, so it may be incomplete")
+        raise BadInput(
+            f"{name} is the output of a Maven build that failed, so it may be incomplete"
+        )
     found, is_tree = [], _HEADING not in text
     modules = set(_MODULE_BANNER.findall(text))
     for line in text.split("\n"):

@@ -11,7 +11,7 @@ from mavenscan.project_files.maven_output import is_maven_output, read_maven_out
 from mavenscan.project_files.sbom import read_sbom
 
 _XML_ROOT = re.compile(r"(?:\s++|<\?.*?\?>|<!--.*?-->|<!(?:[^\[>]|\[.*?\])*+>)*+<([\w:.-]+)", re.S)
-_JSON = re.compile(r"\s*(?:\{|\[\s*[\[{\"\]])")
+_JSON = re.compile(r"(?:\s++|//.*+)*+(?:\{|\[\s*[\[{\"\]])")
 # No entry has a brace, a tag, a space between words, "=" outside a purl, or YAML's "key: value".
 _NOT_AN_ENTRY = re.compile(r"[{}<>]|[^\s:]\s+[^\s:]|^[^?]*=|:$|^[^:.]*: ")
 _ADVICE = {
@@ -33,11 +33,11 @@ _ADVICE = {
 
 def read(source: str) -> ProjectFile:
     """Read a file, or standard input for "-"."""
-    return parse(list_file.name_of(source), list_file.read_text(source))
+    return parse(list_file.name_of(source), list_file.read_bytes(source))
 
 
-def parse(name: str, text: str) -> ProjectFile:
-    file = _parse(name, text)
+def parse(name: str, data: bytes) -> ProjectFile:
+    file = _parse(name, list_file.decode(name, data))
     return replace(file, dependencies=tuple(dict.fromkeys(file.dependencies)))
 
 

@@ -71,6 +71,7 @@ def test_what_cannot_be_checked_is_never_called_up_to_date(acme):
     assert (result.exit_code, result.stdout) == (1, "")
     assert "gives no version: 1" in result.stderr
     assert "org.acme:other" in result.stderr
+    assert "names no dependency" in acme.refusal("outdated", "-", "--offline", input="")
     assert "line 1" in acme.refusal("outdated", "-", "--offline", input="org.acme")
 
 

@@ -26,12 +26,13 @@ WAYS_TO_SAVE = {
     "by PowerShell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "on an old Mac": lambda text: text.replace("\n", "\r").encode(),
     "indented": lambda text: ("\n\n  " + text.replace("\n", " \t\n  ")).encode(),
+    "from a web page": lambda text: f"```text\n{text}```".replace(" ", "\xa0").encode(),
     "with no last line feed": lambda text: text.rstrip().encode(),
 }
 
 
 def names(text):
-    return [*map(str, parse("file", text).dependencies)]
+    return [*map(str, parse("file", text.encode()).dependencies)]
 
 
 @pytest.mark.parametrize("sample", KINDS)
@@ -104,9 +105,9 @@ def test_a_catalogs_ways_to_give_a_version(entry, expected):
 )
 def test_other_kinds_and_broken_files_are_refused_with_the_cause(text, words):
     with pytest.raises(BadInput, match=words):
-        parse("file", text)
+        parse("file", text.encode())
 
 
 def test_a_list_with_a_bad_line_is_still_a_list():
-    file = parse("file", "g:a\nmy favourites\npkg:maven/g/b@1?type=jar\ng : c")
+    file = parse("file", b"g:a\nmy favourites\npkg:maven/g/b@1?type=jar\ng : c")
     assert (file.kind, len(file.lines)) == (Kind.LIST, 4)

@@ -7,12 +7,11 @@ process may be killed at any moment, and running the same steps again finishes t
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
-from sqlalchemy import ColumnElement, Table, and_, false, func, or_, select, tuple_
+from sqlalchemy import ColumnElement, Table, and_, false, func, select, tuple_
 
 from mavenscan.errors import BadInput
-from mavenscan.maven.coordinates import Coordinates, depth
+from mavenscan.maven.coordinates import METADATA, Coordinates
 from mavenscan.maven.repository import Repository
 from mavenscan.store import repositories as totals
 from mavenscan.store.catalog.version_ids import retire_used_ids
@@ -120,44 +119,40 @@ def forget_step(tx: Transaction, scope: Scope, only_component: bool = False) -> 
 
 
 def _rows_in(table: Table, scope: Scope, only_component: bool) -> ColumnElement[bool]:
-    """A table's rows in a scope. Each table names its subject by a path or by coordinates."""
-    c, path = table.c, scope.path
+    """A table's rows in a scope. A table names its subject by coordinates or by a path."""
+    c = table.c
     in_repository = c.repository_id == scope.repository_id
-    if not path:
+    if not scope.path:
         return in_repository
     if "artifact_id" in c:
-        group = path[:-1].replace("/", ".")
-        in_group = or_(c.group_id == group, _starts_with(c.group_id, f"{group}."))
-        named, is_named = Coordinates.at(path), false()
-        if depth(path) > 1:
-            is_named = and_(c.group_id == named.group_id, c.artifact_id == named.artifact_id)  # type: ignore[assignment]
-        return and_(in_repository, is_named if only_component else or_(is_named, in_group))
-    if (column := c.get("path", c.get("directory"))) is None:
+        return in_repository & _by_coordinates(table, scope.path, only_component)
+    if (path := c.get("path", c.get("directory"))) is None:
         return false()
-    below = and_(in_repository, _starts_with(column, path))
+    below = in_repository & _starts_with(path, scope.path)
     if not only_component:
         return below
-    own = column == path
-    # What lies one level down belongs to the component, unless it is a group or another component.
-    one_down = ~func.substr(column, len(path) + 1).like("%/%/%")
-    if table is frontier:
-        known = select(path + versions.c.version + "/").where(
-            versions.c.component_id.in_(_at(scope))
-        )
-        return below & (
-            own | (one_down & ~c.is_component & (c.due_at.is_(None) | column.in_(known)))
-        )
-    if "directory" in c:
-        # A directory that has a version list is a component's.
-        return below & (own | (one_down & (c.name != "maven-metadata.xml")))
-    return below & (own | (one_down & ~column.like("%/")))
+    one_level_down = ~func.substr(path, len(scope.path) + 1).like("%/%/%")
+    return below & ((path == scope.path) | (one_level_down & _is_of_a_version(table, scope)))
 
 
-def _at(scope: Scope) -> Any:
+def _by_coordinates(table: Table, path: str, only_component: bool) -> ColumnElement[bool]:
+    """A directory can be a component and a group at once."""
+    c, named, group = table.c, Coordinates.at(path), path[:-1].replace("/", ".")
+    is_named = (c.group_id == named.group_id) & (c.artifact_id == named.artifact_id)
+    in_group = (c.group_id == group) | _starts_with(c.group_id, f"{group}.")
+    return is_named if only_component else is_named | in_group
+
+
+def _is_of_a_version(table: Table, scope: Scope) -> ColumnElement[bool]:
+    """Tells a component's own rows from those of a group or a component inside its directory."""
+    c = table.c
+    if table is not frontier:
+        return c.name != METADATA if "directory" in c else ~c.path.like("%/")
     row = frontier.alias()
-    return select(row.c.id).where(
-        row.c.repository_id == scope.repository_id, row.c.path == scope.path
-    )
+    component = select(row.c.id).filter_by(repository_id=scope.repository_id, path=scope.path)
+    known = select(scope.path + versions.c.version + "/")
+    is_known = c.path.in_(known.where(versions.c.component_id.in_(component)))
+    return ~c.is_component & (c.due_at.is_(None) | is_known)
 
 
 def _starts_with(column: ColumnElement[str], prefix: str) -> ColumnElement[bool]:

@@ -39,8 +39,3 @@ class TargetLocator:
             inside = (each for each in self._candidates if each.path_of(text) is not None)
             return next(inside, self.default)
         return None
-
-    resolve = locate
-
-
-Resolver = TargetLocator
