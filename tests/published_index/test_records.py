@@ -8,6 +8,7 @@ from mavenscan.store.database import Database
 from mavenscan.store.queries import identify
 from mavenscan.store.schema.catalog import SHELF
 from tests.support import needs
+from tests.support.simulation.instead import any_project, project, serve  # noqa: F401
 
 FILES = (
     "SELECT version, classifier, extension FROM files JOIN versions ON id = version_id"

@@ -8,9 +8,8 @@ from collections import Counter
 from mavenscan.sample import generate
 from mavenscan.sample.generator import FLAVOURED
 from mavenscan.sample.index import PREFIX, SampleIndex
-from mavenscan.store.database import Database
 from mavenscan.times import DAY, HOUR
-from tests.support.project import wait_until
+from tests.support.simulation.instead import any_project, project, serve  # noqa: F401
 
 NEWS = "SELECT version FROM versions WHERE is_news ORDER BY id"
 FULL = ["properties", "gz", "gz.sha1"]
@@ -139,7 +138,8 @@ def test_a_path_limits_what_is_kept_but_not_a_wider_import(
 
 def test_a_feed_gets_the_components_of_each_file(project, index, server, tmp_path):
     def items():
-        project.crawl("index", server, None, "-O", tmp_path / "out.jsonl")
+        feed = {str(tmp_path / "out.jsonl"): {"format": "jsonl", "overwrite": True}}
+        project.crawl("index", server, {"FEEDS": feed})
         return [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
 
     assert {item["path"] for item in items()} == set(index.repository.components)
@@ -179,18 +179,18 @@ def test_watch_takes_increments_warns_of_a_stale_index_and_does_not_walk(
     index.publish(time.time() - 40 * DAY)
     project.crawl("index", server)
     watch = project.start("watch", server)
-    wait_until(lambda: "index is stale" in watch.output, 60)
+    project.run_for(5)
+    assert "index is stale" in watch.output
 
     repository.release("org.fresh", "thing", "0.1")
     index.publish()
     repository.put(f"{PREFIX}.1.gz", b"junk")
-    with Database.open(str(project.database)) as database:
-        database.shift_clock(HOUR)
-        wait_until(lambda: "does not match its published checksum" in watch.output, 60)
-        assert not [request for request in server.log if not request.path.startswith(PREFIX)]
-        index.publish(new_chain=True)
-        database.shift_clock(DAY)
-    wait_until(lambda: sql(project, NEWS), 60)
-    watch.signal()
-    assert watch.wait().code == 0
+    project.advance(HOUR)
+    project.run_for(5)
+    assert "does not match its published checksum" in watch.output
+    assert not [request for request in server.log if not request.path.startswith(PREFIX)]
+    index.publish(new_chain=True)
+    project.advance(DAY)
+    project.run_until(lambda: sql(project, NEWS))
+    assert [item.new_versions for item in watch.stop().items if item.new_versions] == [["0.1"]]
     assert present(project) == repository.gavs()
