@@ -61,6 +61,8 @@ DOWNLOAD_MAXSIZE = 32 * 1024 * 1024
 
 LOG_LEVEL = "INFO"
 FEED_EXPORT_ENCODING = "utf-8"
+# Before a feed is appended to, this drops a last line that a full disk or a kill has torn.
+FEED_STORAGES = dict.fromkeys(("", "file"), "mavenscan.extensions.feeds.WholeLinesFeedStorage")
 
 # Every request passes its host's gate in this handler, and the add-on refuses to start without it.
 ADDONS = {"mavenscan.crawl.components.KeepTheGate": 10_000}

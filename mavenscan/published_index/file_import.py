@@ -127,7 +127,7 @@ class FileImport:
         def write(tx: Transaction) -> tuple[Changes, News, bool]:
             nonlocal began
             began = time.monotonic()
-            index_imports.check_turn(tx, scope.repository_id, run.worker.id)
+            index_imports.check_lock(tx, scope.repository_id, run.worker.id)
             if reached:
                 is_full = terms.authority is not Authority.INCREMENT
                 index_imports.note_progress(tx, scope, self._fingerprint, is_full, reached)
@@ -144,7 +144,7 @@ class FileImport:
         return news
 
     def _finish(self, tx: Transaction, position: Position | None) -> None:
-        index_imports.check_turn(tx, self._scope.repository_id, self._run.worker.id)
+        index_imports.check_lock(tx, self._scope.repository_id, self._run.worker.id)
         index_imports.finish(tx, self._scope, position)
 
     def _log_result(self) -> None:

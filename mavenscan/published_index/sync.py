@@ -15,22 +15,21 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from mavenscan.crawl.replanning import replan_if_due
-from mavenscan.crawl.run import POLL, Run
-from mavenscan.errors import BadInput, FormatError, MavenscanError
-from mavenscan.fetch.dialects import Get, page_request, require_ok
+from mavenscan.crawl.run import POLL
+from mavenscan.errors import FormatError, MavenscanError
 from mavenscan.fetch.faults import Missing
 from mavenscan.fetch.fetcher import Fetcher
-from mavenscan.fetch.health import Witness
 from mavenscan.maven.index_properties import (
     FOLDER,
     FULL_FILE,
-    PROPERTIES,
     Position,
     Properties,
     increment_file,
 )
 from mavenscan.published_index.download import download
 from mavenscan.published_index.file_import import FileImport, Listener
+from mavenscan.published_index.properties import fetch_properties, position_beside
+from mavenscan.published_index.properties import index_witnesses as index_witnesses
 from mavenscan.published_index.sorting import time_of
 from mavenscan.store.catalog import index_imports
 from mavenscan.store.catalog.index_merge import Changes, News
@@ -42,13 +41,6 @@ logger = logging.getLogger(__name__)
 
 # Central's has been rebuilt at gaps of one to four weeks.
 STALE_AFTER = 35 * DAY
-
-
-def index_witnesses(run: Run) -> list[Witness]:
-    """A catalog that came from the index may have no other page that is known to be good."""
-    with run.database.read() as tx:
-        is_imported = index_imports.imported_parts(tx, Scope(run.scope.repository_id))
-    return [_witness(run)] if is_imported else []
 
 
 async def _nobody_listens(_paths: Iterable[str], _news: News) -> None:
@@ -68,8 +60,8 @@ class IndexSync:
 
     async def from_repository(self, scope: Scope, *, force: bool = False) -> None:
         """Raises `PageFailed` for a file that cannot be had."""
-        async with self._turn():
-            properties = await self._properties()
+        async with self._import_lock():
+            properties = await fetch_properties(self._fetcher)
             state = await self._run.read(index_imports.state, scope)
             if self._is_superseded(properties.position, state.applied):
                 logger.info("A cache served an index older than the last import. It is ignored.")
@@ -83,13 +75,13 @@ class IndexSync:
 
     async def from_file(self, scope: Scope, file: Path) -> None:
         """Only a full file that is newer than the last import may withdraw what it lacks."""
-        async with self._turn(), self._reading(scope, file) as reading:
+        async with self._import_lock(), self._reading(scope, file) as reading:
             applied = (await self._run.read(index_imports.state, scope)).applied
             position = None
             is_increment = re.search(r"index\.\d+\.gz$", file.name)
             if file.name == FULL_FILE or (reading.decoder.has_descriptor and not is_increment):
                 published_at = reading.decoder.published_at or int(self._run.database.now())
-                position = _position_beside(file, published_at)
+                position = position_beside(file, published_at)
             authority = Authority.FULL if position and applied else Authority.INCREMENT
             if position and self._is_superseded(position, applied):
                 logger.warning("%s is older than the last import, and withdraws nothing.", file)
@@ -113,20 +105,6 @@ class IndexSync:
                 "find the releases of known components, but new components are not found.",
                 *(span(age), iso(position.published_at)),
             )
-
-    async def _properties(self) -> Properties:
-        run, witness = self._run, _witness(self._run)
-        try:
-            read = partial(_read_properties, witness.url, self._fetcher.get)
-            properties = await self._fetcher.confirmed(read, witness.url)
-        except Missing as missing:
-            raise BadInput(
-                f"{run.repository.url} has no published index ({FOLDER}{PROPERTIES}: {missing}). "
-                "`mavenscan crawl deepscan` reads its directory listings instead."
-            ) from None
-        if all(each.url != witness.url for each in self._fetcher.other_witnesses):
-            self._fetcher.other_witnesses.append(witness)
-        return properties
 
     async def _take_full(self, scope: Scope, properties: Properties) -> None:
         """Import the full file as of its own time, and then the increments that came after it."""
@@ -225,9 +203,10 @@ class IndexSync:
             yield reading
 
     @asynccontextmanager
-    async def _turn(self) -> AsyncIterator[None]:
+    async def _import_lock(self) -> AsyncIterator[None]:
+        """Only one crawl at a time imports a repository's index."""
         run = self._run
-        take = partial(run.write, index_imports.take_turn, run.scope.repository_id, run.worker.id)
+        take = partial(run.write, index_imports.take_lock, run.scope.repository_id, run.worker.id)
         if not await take():
             logger.info("Another crawl is importing this repository's index. Waiting for it.")
             while not await take():
@@ -241,7 +220,7 @@ class IndexSync:
             run.activity = None
             self._remove_empty_folders()
             if not run.ending and not run.is_interrupted:
-                await run.write(index_imports.end_turn, run.worker.id)
+                await run.write(index_imports.release_lock, run.worker.id)
 
     def _remove_empty_folders(self) -> None:
         with suppress(OSError):
@@ -258,25 +237,3 @@ def _rare_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
-
-
-def _witness(run: Run) -> Witness:
-    url = run.repository.url_of(FOLDER + PROPERTIES)
-    return Witness(url, partial(_read_properties, url))
-
-
-async def _read_properties(url: str, get: Get) -> Properties:
-    response = require_ok(await get(page_request(url, download_maxsize=1 << 20)))
-    try:
-        return Properties.parse(response.body)
-    except FormatError as error:
-        raise Missing(str(error)) from None
-
-
-def _position_beside(file: Path, published_at: int) -> Position:
-    """The properties that were saved with a full file tell which increments follow it."""
-    with suppress(OSError, FormatError):
-        position = Properties.parse(file.with_name(PROPERTIES).read_bytes()).position
-        if position.published_at == published_at:
-            return position
-    return Position(published_at)

@@ -17,6 +17,7 @@ from mavenscan.crawl.run import LOCK_WAIT, Run
 from mavenscan.errors import BadInput, DatabaseError
 from mavenscan.fetch.fetcher import Fetcher
 from mavenscan.fetch.handler import tls_context
+from mavenscan.published_index.properties import index_witnesses
 from mavenscan.store.catalog import events
 from mavenscan.store.database import Database, Transaction
 from mavenscan.store.queries import status
@@ -105,6 +106,7 @@ class MavenSpider(Spider):
         run = self.run
         where = run.repository.url_of(run.scope.path)
         self.logger.info("Repository: %s, database: %s", where, run.database.location)
+        self.fetcher.other_witnesses += index_witnesses(run)
         await run.supervise(self.work())
         raise CloseSpider((run.ending or endings.FINISHED).reason)
         yield

@@ -8,11 +8,13 @@ from sqlalchemy import text
 
 from mavenscan.maven.index_records import releases
 from mavenscan.planning.outlook import STALE_AFTER
+from mavenscan.sample import Reply
 from mavenscan.sample.index import PREFIX, SampleIndex, index_bytes
 from mavenscan.store import migrations
 from mavenscan.store.database import Database
 from mavenscan.store.location import Location
 from mavenscan.times import DAY, YEAR
+from tests.support.project import Project
 from tests.support.scans import LONG_AGO, assert_ended, many, repository_of
 from tests.support.simulation.instead import any_project, project, serve  # noqa: F401
 
@@ -113,7 +115,8 @@ def test_an_old_full_file_loses_nothing_and_a_flipping_cache_changes_nothing(
     assert len(server.log) == 1
 
 
-def test_the_migration_mends_what_release_1_0_stored(any_project, sql):
+def test_the_migration_mends_what_release_1_0_stored(any_database, sql):
+    any_project = Project(any_database)
     rows = [
         "repositories (id, url) VALUES (1, 'http://localhost/')",
         "frontier (id, repository_id, path, phase, found_at) VALUES (1, 1, 'g/a/', 3, 0)",
@@ -148,3 +151,12 @@ def test_plans_rely_on_the_index_until_it_is_stale(any_project, serve, sql):
     project.advance(STALE_AFTER + DAY)
     assert_ended(project.crawl("update", server), 0, "too old to rely on")
     assert sql(project, last_due)[0][0] < time.time() + STALE_AFTER + YEAR + 2 * DAY
+
+
+@pytest.mark.parametrize("block", [Reply(404), Reply(200, b"<html>Blocked</html>"), Reply(451)])
+def test_a_block_is_not_taken_for_a_repository_without_an_index(project, index, server, block):
+    assert_ended(project.crawl("index", server), 0)
+    server.intercept = lambda _: block
+    result = project.crawl("index", server)
+    assert_ended(result, 3)
+    assert "has no published index" not in result.output

@@ -1,4 +1,4 @@
-"""How far a repository's published index has been imported, and whose turn it is to go on."""
+"""How far a repository's published index has been imported, and which crawl may go on with it."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -62,7 +62,7 @@ def finish(tx: Transaction, scope: Scope, position: Position | None) -> None:
         repositories.update(tx, scope.repository_id, indexed_at=position.published_at)
 
 
-def take_turn(tx: Transaction, repository_id: int, worker_id: int) -> bool:
+def take_lock(tx: Transaction, repository_id: int, worker_id: int) -> bool:
     holder = _holder(tx, repository_id)
     if holder != worker_id and any(worker.id == holder for worker in workers.live(tx)):
         return False
@@ -71,12 +71,12 @@ def take_turn(tx: Transaction, repository_id: int, worker_id: int) -> bool:
     return True
 
 
-def check_turn(tx: Transaction, repository_id: int, worker_id: int) -> None:
+def check_lock(tx: Transaction, repository_id: int, worker_id: int) -> None:
     if _holder(tx, repository_id) != worker_id:
         raise MavenscanError("Another crawl took over the import while this one was stalled.")
 
 
-def end_turn(tx: Transaction, worker_id: int) -> None:
+def release_lock(tx: Transaction, worker_id: int) -> None:
     tx.execute(index_turns.delete().where(index_turns.c.worker_id == worker_id))
 
 
