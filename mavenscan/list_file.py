@@ -36,7 +36,7 @@ def read_bytes(source: str) -> bytes:
     name = name_of(source)
     try:
         with click.open_file(source, "rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data: bytes = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise BadInput(f"{name} cannot be read: {error.strerror}") from None
     if len(data) > MAX_BYTES:

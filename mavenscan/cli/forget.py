@@ -75,7 +75,8 @@ def _find(tx: Transaction, text: str | None, asked: Repository | None) -> Subjec
         names = ", ".join(each.name for each in stored) or "none"
         raise BadInput(f"The database has nothing from {asked.name}. Its repositories: {names}.")
 
-    subjects, near = [], []
+    subjects = []
+    near: list[str] = []
     for repository in [asked] if asked else stored:
         target = Target.parse(text or "", repository)
         if text and target.is_component and _names_a_version(text, target):

@@ -39,7 +39,8 @@ def version_in_use(declared: str, history: History) -> str | None:
     else:
         return declared
     # [1,2) admits 2-rc1, which is not what its writer meant to use.
-    return ([*filter(history.is_stable, matching)] or matching or [None])[-1]
+    preferred = [*filter(history.is_stable, matching)] or matching
+    return preferred[-1] if preferred else None
 
 
 def lag_of(version: str, history: History) -> Lag | None:

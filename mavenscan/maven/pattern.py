@@ -47,7 +47,7 @@ class Pattern:
         readable = all(p and p.isprintable() and not _NEVER_IN_A_PATTERN.search(p) for p in parts)
         if len(parts) > 3 or not readable or "/" in "".join(parts):
             raise BadInput(f"{text!r} is not {_FORMS}")
-        return cls(*parts)
+        return cls(parts[0], parts[1] if parts[1:] else None, parts[2] if parts[2:] else "*")
 
     @property
     def named(self) -> Coordinates | None:

@@ -53,7 +53,7 @@ class Timeline:
         """Weigh the releases in `lower` against the last of `upper` to be published."""
         first_of_series = {series(each, 2): each for each in reversed(lower)}.values()
         # A new version has no date until a listing shows it, and may be the newest of all.
-        if self.release in upper and self.published_at(self.release) is None:
+        if self.release and self.release in upper and self.published_at(self.release) is None:
             return Evidence.NONE
         dates = (self.published_at(each) or _date_in_name(each) for each in upper)
         last = max(filter(None, dates), default=None)
@@ -63,7 +63,7 @@ class Timeline:
             for each in lower
             if last and (at := self.published_at(each)) and at > last + DAY
         }
-        if self.release in lower:
+        if self.release and self.release in lower:
             later.setdefault(self.release, 0)
         if lower[-1] not in later:
             return Evidence.NONE

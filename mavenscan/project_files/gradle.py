@@ -39,7 +39,7 @@ def read_catalog(name: str, text: str) -> ProjectFile:
     return ProjectFile(name, Kind.VERSION_CATALOG, tuple(found), left_out=note if plugins else None)
 
 
-def _library(entry: object, versions: Mapping[str, Any]) -> Dependency:
+def _library(entry: Any, versions: Mapping[str, Any]) -> Dependency:
     match entry:
         case str():
             parts = entry.split(":")
