@@ -15,7 +15,7 @@ from mavenscan.store.database import Database
 from mavenscan.store.location import Location
 from mavenscan.times import DAY, YEAR
 from tests.support.project import Project
-from tests.support.scans import LONG_AGO, assert_ended, many, repository_of
+from tests.support.scans import LONG_AGO, assert_ended, many, repository_of, shift_clock
 from tests.support.simulation.instead import any_project, project, serve  # noqa: F401
 
 EVENTS = "SELECT kind, artifact_id, version FROM events ORDER BY id"
@@ -148,7 +148,7 @@ def test_plans_rely_on_the_index_until_it_is_stale(any_project, serve, sql):
     assert sql(project, last_due)[0][0] > time.time() + 2 * YEAR
     assert "what the index misses" in project.show("org.acme:lib1")["next_visit_reason"]
 
-    project.advance(STALE_AFTER + DAY)
+    shift_clock(project, STALE_AFTER + DAY)
     assert_ended(project.crawl("update", server), 0, "too old to rely on")
     assert sql(project, last_due)[0][0] < time.time() + STALE_AFTER + YEAR + 2 * DAY
 
