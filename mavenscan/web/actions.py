@@ -75,9 +75,9 @@ def dismiss(backend: Backend, path: str, repository: str) -> None:
     with backend.write() as tx:
         scope = Scope(stored(tx, repository).id, _directory(path))
         row = frontier.find(tx, scope.repository_id, scope.path)
-        if row is None:
-            return
-        is_unread = scope.path and row.cause and row.visited_at is None
+        if row is None and not forget.preview(tx, scope).pages:
+            return  # The button was pressed twice.
+        is_unread = scope.path and row and row.cause and row.visited_at is None
         if not is_unread or (loss := forget.preview(tx, scope)).components or loss.poms:
             raise BadInput(
                 "Only a failed target of which nothing was ever read can be dismissed. "

@@ -22,7 +22,7 @@ from mavenscan.store.catalog.plans import Budget
 from mavenscan.store.catalog.visit_result import CommitSettings, VisitResult
 from mavenscan.store.database import Database
 from mavenscan.store.queries import backlog, failures, lookup, releases, search, selection, status
-from mavenscan.store.queue import claims, frontier, steering, workers
+from mavenscan.store.queue import claims, clock_errors, steering, witnesses, workers
 from mavenscan.store.queue.scope import Scope
 from mavenscan.times import DAY, YEAR
 
@@ -61,8 +61,8 @@ HOT = {
     "heartbeat": lambda tx: workers.heartbeat(tx, workers.Worker(1, "", "", "", 1, 1, 0), 60),
     "visit": visit,
     "add a group": lambda tx: steering.add(tx, 1, Target(GROUP.path)),
-    "mend due times": lambda tx: frontier.mend_due_times(tx, 1, YEAR),
-    "witnesses": lambda tx: frontier.good_metadata(tx, 1),
+    "mend due times": lambda tx: clock_errors.mend_due_times(tx, 1, YEAR),
+    "witnesses": lambda tx: witnesses.good_components(tx, 1),
     "due times": lambda tx: backlog.due_times(tx, 1),
     "status without a backlog": lambda tx: status.report(
         replace(tx, now=tx.now - 60 * DAY), lambda host: LIMITS

@@ -1,17 +1,19 @@
-"""One real crawl gives the catalog, and each test gets a copy of it."""
+"""Each catalog is crawled once, and a test gets a copy of it."""
 
 import shutil
+import time
 from contextlib import ExitStack
 
 import pytest
 from fastapi.testclient import TestClient
 
 from mavenscan.config import Config
-from mavenscan.sample import Reply, SampleServer, generate
+from mavenscan.sample import Reply, generate
 from mavenscan.store.database import Database
 from mavenscan.store.schema.catalog import components, versions
 from mavenscan.web.app import create_app
-from tests.support.project import Project
+from tests.support.simulation import SimulatedProject
+from tests.web import world as worlds
 from tests.web.sample import BROKEN, HTML_NAME, HTML_TEXT, NEWS
 
 
@@ -26,8 +28,10 @@ def crawled(tmp_path_factory):
         return Reply(500) if request.path in BROKEN else None
 
     file = tmp_path_factory.mktemp("crawled") / "mavenscan.db"
-    with SampleServer(repository, intercept=break_some) as server, Project(file) as project:
+    with SimulatedProject(file, start=time.time() - 300) as project:
+        server = project.serve(repository, intercept=break_some)
         assert project.crawl("deepscan", server, {"MAVENSCAN_RETRY_SECONDS": 0.01}).code == 0
+        project.advance(120)
         for release in NEWS:
             repository.release(*release)
         assert project.crawl("update", server, force=1, path="org.web").code == 0
@@ -37,7 +41,14 @@ def crawled(tmp_path_factory):
             tx.execute(components.update().where(named).values(description=HTML_TEXT))
             odd = versions.update().where(versions.c.version == "3.0")
             tx.execute(odd.values(version="3.0\x1b<b>"))
-        yield file, server
+            highest = components.update().where(components.c.highest == "3.0")
+            tx.execute(highest.values(highest="3.0\x1b<b>", highest_stable=None))
+    return file, server
+
+
+@pytest.fixture(scope="session")
+def world(tmp_path_factory):
+    return worlds.build(tmp_path_factory.mktemp("world") / "mavenscan.db")
 
 
 @pytest.fixture

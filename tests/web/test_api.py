@@ -1,12 +1,13 @@
+from dataclasses import replace
 from urllib.parse import quote
 
 import pytest
 from lxml import etree
 from prometheus_client.parser import text_string_to_metric_families
 
-from mavenscan.planning.politeness import Limits
+from mavenscan.planning.politeness import Limits, Part
 from mavenscan.store.database import Database
-from mavenscan.store.queue import gates
+from mavenscan.store.queue import closures, gates
 from tests.web.sample import BROKEN, HTML_NAME, NEWS
 
 ATOM = {"a": "http://www.w3.org/2005/Atom"}
@@ -68,6 +69,9 @@ def test_add_refuses_a_repository_that_the_database_does_not_know(client, repo):
 
 
 def test_retry_takes_one_page_or_all(client):
+    assert client.post("/api/retry", json={"path": "org/web", "below": False}).json() == {
+        "pages": 0
+    }
     assert client.post("/api/retry", json={"path": "org/web/one"}).json() == {"pages": 1}
     left = {each["path"] for each in client.get("/api/failures").json()["items"]}
     assert left == BROKEN - {"org/web/one/"}
@@ -80,6 +84,10 @@ def test_retry_takes_one_page_or_all(client):
     ("address", "body", "cause"),
     [
         ("/api/components?limit=0", None, "query.limit"),
+        ("/api/components?after=x", None, "is not a cursor"),
+        ("/api/components/a:b/diff?old=1", None, "query.new"),
+        ("/api/check", '{"name": "guava"}', "is not GROUP:ARTIFACT"),
+        ("/api/poms", '{"name": "a:b", "versions": ["\\ud800"]}', "body.versions"),
         ("/api/components?since=soon", None, "is not a time"),
         ("/api/components?q=a%00b", None, "NUL"),
         ("/api/components/guava", None, "is not GROUP:ARTIFACT"),
@@ -143,6 +151,27 @@ def test_a_pause_and_the_traffic_show_everywhere(client, catalog, repo):
     assert values["requests_last_minute"] == pytest.approx(4200, rel=0.5)
     assert (values["components"], values["failed_pages"]) == (16, 3)
     assert (values["outage"], values["last_crawl_exit_code"]) == (0, 0)
+
+
+def test_an_outage_and_a_closed_part_show_in_the_metrics_and_on_the_overview(client, catalog, repo):
+    def fail(gate, _limits, now):
+        return replace(gate, down_since=now - 300, down_cause="HTTP 502", retry_at=now + 60)
+
+    with Database.open(str(catalog)) as database, database.write() as tx:
+        gates.change(tx, repo.split("/")[2], Limits(), database.now, fail)
+        closures.close(tx, 1, Part.LISTINGS, "HTTP 403", 60)
+    samples = {
+        (each.name.removeprefix("mavenscan_"), each.labels.get("part")): each.value
+        for family in text_string_to_metric_families(client.get("/metrics").text)
+        for each in family.samples
+    }
+    assert samples["outage", None] == 1
+    assert samples["outage_seconds", None] == pytest.approx(300, abs=60)
+    assert samples["closed_remaining_seconds", "listings"] == pytest.approx(900, abs=60)
+    assert samples["closed_remaining_seconds", "index"] == 0
+    overview = client.get("/").text
+    assert "The host was not answering: HTTP 502." in overview
+    assert "The listings will not be asked for before" in overview
 
 
 def test_openapi_describes_what_is_sent(client):

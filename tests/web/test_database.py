@@ -15,7 +15,7 @@ from tests.web.sample import grow
 PAGES = [
     *("/", "/search", "/releases", "/failures", "/components/org.web:scope:name"),
     *("/api/status", "/api/activity", "/api/components", "/metrics", "/feed.atom"),
-    "/feed.atom?pattern=org.web",
+    *("/feed.atom?pattern=org.web", "/follows", "/components/org.web:scope:name/1.0"),
 ]
 
 

@@ -1,0 +1,89 @@
+"""Takes the manual's screenshots, during a simulated `watch` of a generated repository.
+
+python -m tests.web.screenshots FOLDER
+"""
+
+import sqlite3
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from mavenscan.maven.resolution import Gav
+from mavenscan.poms.stored import StoredTrees
+from mavenscan.sample import Reply, generate
+from mavenscan.store.catalog import follows
+from mavenscan.store.database import Database
+from mavenscan.times import MINUTE
+from tests.support.simulation import SimulatedProject
+from tests.web.browser import PHONE, chromium, dashboard
+from tests.web.world import store_poms
+
+DESKTOP = {"width": 1200, "height": 600}
+CRAWL_MINUTES = 12
+CAP = {"MAVENSCAN_REQUESTS_PER_MINUTE": 30}
+
+
+def crawl(project, folder):
+    """Returns the component with the largest tree, and two of its versions."""
+    repository = generate(240, dependencies=True)
+    server, hook = project.serve(repository), project.serve(generate(1))
+    server.port, hook.port = 8081, 9000
+    project.network.servers = {each.port: each for each in (server, hook)}
+    hook.intercept = lambda _: Reply(503)
+    project.run("add", "--repo", server.url, "org.nope:missing")
+    some = list(repository.components.values())[80:120]
+    project.run("add", *(f"{each.group}:{each.artifact}" for each in some))
+    project.crawl("update", server, CAP)
+    with Database.open(str(project.database)) as database, database.write() as tx:
+        names = {(each.group, each.artifact) for each in list(repository.components.values())[:120]}
+        store_poms(tx, server.url, repository, lambda gav: gav[:2] in names)
+        trees = StoredTrees(tx)
+
+        def size(each):
+            return len(trees.tree(Gav(each.group, each.artifact, list(each.releases)[-1])).nodes)
+
+        used = sorted((each for each in some if len(each.releases) > 3), key=size)[-5:]
+        uses = tuple((each.group, each.artifact, list(each.releases)[-4]) for each in used)
+        options = {"select": " ".join(f"{g}:{a}" for g, a, _ in uses), "stable": "1"}
+        addresses = {"folder": str(folder), "webhook": hook.url}
+        follows.save(tx, 1, follows.Definition("app", options, 3600, addresses, uses=uses))
+    shown = f"{used[-1].group}:{used[-1].artifact}", uses[-1][2], list(used[-1].releases)[-1]
+
+    project.start("watch", server, CAP)
+    for each in used:
+        project.run_for(CRAWL_MINUTES * MINUTE / len(used) - 20)
+        major = int(list(each.releases)[-1].partition(".")[0])
+        repository.release(each.group, each.artifact, f"{major + 1}.0.0")
+        project.run("add", f"{each.group}:{each.artifact}")
+        project.run_for(20)
+    return shown
+
+
+def main(destination):
+    with tempfile.TemporaryDirectory() as folder:
+        crawled, copy = Path(folder, "crawled.db"), Path(folder, "copy.db")
+        with SimulatedProject(crawled) as project:
+            name, old, new = crawl(project, Path(folder, "jars"))
+            with Database.open(str(crawled)) as database, database.connect() as connection:
+                connection.exec_driver_sql("VACUUM INTO ?", (str(copy),))
+            ended_at = time.time()
+        with closing(sqlite3.connect(copy)) as plain, plain:
+            plain.execute("UPDATE destinations SET address = '/srv/jars' WHERE kind = 'folder'")
+        shots = {
+            "dashboard": ("/", DESKTOP),
+            "dashboard-version": (f"/components/{name}/{new}?lost=1", DESKTOP),
+            "dashboard-diff": (f"/components/{name}/diff?old={old}&new={new}", PHONE),
+            "dashboard-follows": ("/follows", DESKTOP),
+        }
+        with chromium() as browser, dashboard(copy) as address, Database.open(str(copy)) as clock:
+            for file, (path, size) in shots.items():
+                clock.shift_clock(ended_at - clock.now())
+                page = browser.new_page(viewport=size)
+                page.goto(address + path)
+                page.screenshot(path=destination / f"{file}.png", full_page=size is DESKTOP)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
