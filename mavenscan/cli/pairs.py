@@ -13,6 +13,7 @@ from mavenscan.cli.selecting import selected, selection_options
 from mavenscan.errors import BadInput
 from mavenscan.maven.pom.source import Gav
 from mavenscan.store.database import Transaction
+from mavenscan.store.queries.main_files import main_files
 from mavenscan.store.queries.pairs import consecutive
 from mavenscan.store.queries.selection import Selection
 from mavenscan.text import counted, printable
@@ -31,6 +32,8 @@ class _Counts:
     not_on_disk: int = 0
     first_absent_file: str = ""
     unresolved: int = 0
+    # Versions of which it is not known whether they have a jar.
+    unknown: int = 0
 
 
 @click.command()
@@ -62,7 +65,7 @@ def pairs(dest: Path | None, dependencies: str | None, as_json: bool, selection:
         selection = replace(selection, pairable=True)
     counts = _Counts()
     with reading() as tx:
-        for record in _records(tx, selection, dest, dependencies):
+        for record in _records(tx, selection, dest, dependencies, counts):
             counts.pairs += 1
             if dest and (absent := _absent_file(record)):
                 counts.not_on_disk += 1
@@ -80,7 +83,7 @@ def pairs(dest: Path | None, dependencies: str | None, as_json: bool, selection:
 
 
 def _records(
-    tx: Transaction, selection: Selection, dest: Path | None, scope: str | None
+    tx: Transaction, selection: Selection, dest: Path | None, scope: str | None, counts: _Counts
 ) -> Iterator[Record]:
     if scope:
         # Imported here because the resolver takes longer to load than a short list takes to write.
@@ -88,7 +91,11 @@ def _records(
 
         classpath_of = classpath_reader(tx, scope, dest)
     for component in selected(tx, selection):
-        for pair in consecutive(tx, component, dest):
+        if len(component.versions) < 2:
+            continue
+        paths = main_files(tx, component)
+        counts.unknown += paths.unknown
+        for pair in consecutive(component, paths, dest):
             record = asdict(pair)
             for side in _SIDES if scope else ():
                 gav = Gav(pair.group_id, pair.artifact_id, record[f"{side}_version"])
@@ -128,6 +135,11 @@ def _notes(counts: _Counts, selection: Selection) -> Iterator[str]:
             f"Left out {counted(counts.not_on_disk, 'pair')} with a file that is not there, such "
             f"as {counts.first_absent_file}. `mavenscan download` fetches them, given the same "
             f"options{more}. Add --missing for files that it has delivered before."
+        )
+    if counts.unknown:
+        yield (
+            f"Left out {counted(counts.unknown, 'version')} that may have no jar: the published "
+            "index does not say. `mavenscan crawl poms` or `mavenscan download` settles it."
         )
     if counts.unresolved:
         yield (

@@ -87,6 +87,14 @@ def test_both_classpaths_come_from_stored_poms(catalog, tmp_path):
     assert "needs --json" in catalog.refusal("pairs", "--dependencies", "runtime")
 
 
+def test_no_jar_is_invented_for_a_version_that_the_index_knows_only_by_a_checksum(catalog):
+    catalog.put("g:bom", "1 2")
+    catalog.change(versions, {}, has_sidecar_record=True)
+    result = catalog.run("pairs")
+    assert result.stdout == ""
+    assert "Left out 2 versions that may have no jar" in result.stderr
+
+
 def test_urls_follow_the_directory_and_the_packaging(catalog):
     catalog.put("org.acme:a", "1+7 2 3", path="org.acme/a/")
     catalog.change(versions, {"version": "2"}, packaging="pom")

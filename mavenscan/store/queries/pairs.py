@@ -1,12 +1,10 @@
 """Pairs each selected version with the one before it, for tools that compare two jars."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from mavenscan.maven.repository import Repository
-from mavenscan.store.database import Transaction
-from mavenscan.store.queries.main_files import main_files
 from mavenscan.store.queries.selected import SelectedComponent
 
 
@@ -23,13 +21,11 @@ class Pair:
 
 
 def consecutive(
-    tx: Transaction, component: SelectedComponent, dest: Path | None = None
+    component: SelectedComponent, paths: Mapping[str, str], dest: Path | None = None
 ) -> Iterator[Pair]:
-    """A component's pairs. A version that has only a POM takes no part."""
-    if len(component.versions) < 2:
-        return
+    """A component's pairs. `paths` is from `main_files`, so a version without one takes no part."""
     name = component.repository, component.coordinates.group_id, component.coordinates.artifact_id
-    paths, repository = main_files(tx, component), Repository(component.repository)
+    repository = Repository(component.repository)
 
     def file(version: str) -> str:
         return str(dest / paths[version]) if dest else repository.url_of(paths[version])

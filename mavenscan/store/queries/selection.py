@@ -137,8 +137,12 @@ def _load(tx: Transaction, selection: Selection, ids: Iterable[int]) -> Iterator
         for component_id in filter(found.__contains__, batch):
             own = None if recent is None else recent[component_id]
             component = _narrow(tx, selection, rows[component_id], found[component_id], own)
-            if component and (not selection.pairable or any(consecutive(tx, component))):
+            if component and (not selection.pairable or _has_pair(tx, component)):
                 yield component
+
+
+def _has_pair(tx: Transaction, component: SelectedComponent) -> bool:
+    return len(component.versions) > 1 and any(consecutive(component, main_files(tx, component)))
 
 
 def _published_since(tx: Transaction, ids: Sequence[int], since: int) -> dict[int, set[str]]:
