@@ -9,16 +9,16 @@ from typing import NamedTuple, TypeVar
 from scrapy.http import Response
 
 from mavenscan.errors import FormatError
-from mavenscan.fetch.dialects import page_request
 from mavenscan.fetch.faults import CutShort, Missing, NotPublished, PageFailed
-from mavenscan.fetch.fetcher import MAX_METADATA_BYTES, Fetcher
+from mavenscan.fetch.fetcher import Fetcher
 from mavenscan.fetch.files import sent_checksum
+from mavenscan.fetch.http import may_be_cut, page_request, require_ok
+from mavenscan.fetch.metadata import MAX_METADATA_BYTES
 from mavenscan.maven import pom_file
 from mavenscan.maven.coordinates import METADATA
 from mavenscan.maven.files import file_path, parse_checksum
 from mavenscan.maven.metadata import claims_to_be_metadata, parse_metadata
 from mavenscan.maven.resolution import Gav
-from mavenscan.poms.interim import may_be_cut, require_ok, trust
 
 T = TypeVar("T")
 
@@ -39,7 +39,7 @@ async def download_pom(fetcher: Fetcher, gav: Gav, file_version: str) -> Downloa
     url = fetcher.run.repository.url_of(path)
     pom = await _confirmed(fetcher, partial(_read_pom, fetcher, url), url)
     if pom:
-        await trust(fetcher, url, _sha1(pom.body), len(pom.body))
+        await fetcher.trust(url, _sha1(pom.body), len(pom.body))
     return pom
 
 

@@ -116,7 +116,7 @@ class PomFetcher:
 
     async def fetchers(self) -> list[Fetcher]:
         """One for each repository, in their order."""
-        return [await self.files.fetcher_for(each) for each in self.repositories]
+        return [await self.fetcher.sibling(each) for each in self.repositories]
 
     async def tree(self, root: Gav | Root, *, retry_missing: bool = False) -> Tree:
         """The tree is `unfetched` if a file failed, and `why_unfetched` then gives the cause.

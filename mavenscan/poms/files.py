@@ -58,11 +58,6 @@ class FileFetcher:
                 if need in self.failures or await self._run.read(self._holds, need, repository):
                     break
 
-    async def fetcher_for(self, repository: Repository) -> Fetcher:
-        if repository == self._run.repository:
-            return self._fetcher
-        return await self._fetcher.sibling(repository)
-
     def _holds(self, tx: Transaction, need: Need, repository: Repository) -> bool:
         found = self._source(tx).find(need)
         return isinstance(need, Gav) and getattr(found, "repository", None) == repository
@@ -72,7 +67,7 @@ class FileFetcher:
 
     async def _ask(self, need: Need, repository: Repository, *, again: bool) -> bool:
         """False if another worker holds the claim on this file."""
-        fetcher = await self.fetcher_for(repository)
+        fetcher = await self._fetcher.sibling(repository)
         run, repository_id = self._run, fetcher.run.scope.repository_id
 
         def claim(tx: Transaction) -> bool | None:
@@ -103,7 +98,7 @@ class FileFetcher:
         if not isinstance(need, Gav):
             body = await download_metadata(fetcher, need.path)
             self.fetched += body is not None
-            doubtful = body is None and not getattr(fetcher, "has_been_well", True)
+            doubtful = body is None and not fetcher.has_been_well
             return lambda tx: poms.save_version_list(
                 tx, repository_id, need, body, doubtful=doubtful
             )
@@ -116,7 +111,7 @@ class FileFetcher:
             if build == stored and not again:
                 return lambda tx: poms.renew_snapshot(tx, repository_id, need)
         if (pom := await download_pom(fetcher, need, build)) is None:
-            doubtful = not getattr(fetcher, "has_been_well", True)
+            doubtful = not fetcher.has_been_well
             return lambda tx: poms.save_pom(tx, repository_id, need, None, doubtful=doubtful)
         self.fetched += 1
         return lambda tx: poms.save_pom(
