@@ -118,7 +118,7 @@ class Session:
         if self._sources.offline:
             return
         for root in roots:
-            self._check_repository(root)
+            self.check_repository(root)
         lacking = [
             (root, each)
             for root in roots
@@ -152,6 +152,14 @@ class Session:
         )
         self._start_reading()
 
+    def check_repository(self, root: Root | PurePath) -> None:
+        """A purl may come from anyone's file, so its repository is never contacted unasked."""
+        named = root.repository if isinstance(root, Root) else None
+        if named and not self._sources.repositories and named not in self.repositories:
+            raise BadInput(
+                f"The purl of {root} names another repository. To use it, add --repo {named.name}"
+            )
+
     def finish(self, failed: bool) -> None:
         """Say why the crawl stopped early, if it did, and exit with the code that fits."""
         for need, cause in self.failures.items():
@@ -168,11 +176,3 @@ class Session:
         tx = self._reading.enter_context(self.database.read())
         self.trees = StoredTrees(tx, self.repositories, self._sources.environment, self._freshness)
         self.trees.source.accept_stale.update(self.failures)
-
-    def _check_repository(self, root: Root | PurePath) -> None:
-        """A purl may come from anyone's file, so its repository is never contacted unasked."""
-        named = root.repository if isinstance(root, Root) else None
-        if named and not self._sources.repositories and named not in self.repositories:
-            raise BadInput(
-                f"The purl of {root} names another repository. To use it, add --repo {named.name}"
-            )

@@ -19,6 +19,7 @@ def parse_upgrade(text: str) -> Gav:
 def unused(upgrades: Sequence[Gav], trees: Sequence[Tree]) -> list[Coordinates]:
     """The upgraded components that no tree has read, as a dependency, parent or BOM."""
     read = {need.component for tree in trees for need in tree.used if isinstance(need, Gav)}
+    read |= {node.gav.component for tree in trees for node in tree.nodes}
     return [each.component for each in upgrades if each.component not in read]
 
 

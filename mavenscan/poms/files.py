@@ -58,6 +58,9 @@ class FileFetcher:
                 if need in self.failures or await self._run.read(self._holds, need, repository):
                     break
 
+    async def fetcher_for(self, repository: Repository) -> Fetcher:
+        return await self._fetcher.sibling(repository)
+
     def _holds(self, tx: Transaction, need: Need, repository: Repository) -> bool:
         found = self._source(tx).find(need)
         return isinstance(need, Gav) and getattr(found, "repository", None) == repository
@@ -67,7 +70,7 @@ class FileFetcher:
 
     async def _ask(self, need: Need, repository: Repository, *, again: bool) -> bool:
         """False if another worker holds the claim on this file."""
-        fetcher = await self._fetcher.sibling(repository)
+        fetcher = await self.fetcher_for(repository)
         run, repository_id = self._run, fetcher.run.scope.repository_id
 
         def claim(tx: Transaction) -> bool | None:

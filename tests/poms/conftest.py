@@ -67,7 +67,9 @@ class Store:
             gavs = [Gav(*each) for each in sorted(repository.gavs())]
             for gav in gavs:
                 folder = f"{gav.component.path}{gav.version}/"
-                [path] = (folder + e.name for e in repository.entries(folder) if e.name.endswith("pom"))
+                [path] = (
+                    folder + e.name for e in repository.entries(folder) if e.name.endswith("pom")
+                )
                 poms.save_pom(tx, repository_id, gav, repository.file(path).body)
             for name in absent:
                 poms.save_pom(tx, repository_id, Gav(*name.split(":")), None)
@@ -137,7 +139,9 @@ def my_project(tmp_path):
 
     named = "<groupId>org.me</groupId><version>1</version>"
     parent = f"<parent>{named}<artifactId>all</artifactId></parent>"
-    modules = "<packaging>pom</packaging><modules><module>core</module><module>ui</module></modules>"
+    modules = (
+        "<packaging>pom</packaging><modules><module>core</module><module>ui</module></modules>"
+    )
     write("my project", "all", named, modules)
     write("my project/core", "core", parent, uses("org.shop:web:1.0", "org.shop:check:1.0:test"))
     write("my project/ui", "ui", parent, uses("org.me:core:1"))

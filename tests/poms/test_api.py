@@ -40,5 +40,8 @@ def test_classpaths_and_dependents(catalog, shop):
     names = ("web/2.0/web-2.0", "log/1.0/log-1.0", "yaml/1.0/yaml-1.0")
     assert paths == [Path(f"jars/org/shop/{name}.jar") for name in names]
     dependents = catalog.dependents("org.shop:log", range="(,2)")
-    assert [(each.artifact_id, each.version) for each in dependents] == [("web", "1.0"), ("web", "2.0")]
+    assert [(each.artifact_id, each.version) for each in dependents] == [
+        ("web", "1.0"),
+        ("web", "2.0"),
+    ]
     assert catalog.coverage().poms_read == len(shop.gavs())

@@ -44,7 +44,9 @@ def test_a_used_up_allowance_says_what_lacks_and_the_same_command_carries_on(onl
     assert_ended(online.run(*command), 1, "allowance", "still lacks", "the POM of org.shop:")
     shift_clock(online, DAY)
     assert_ended(online.run(*command), 0, "org.shop:db:jar:1.1:runtime")
-    assert sorted(path for path in asked(server) if path.endswith(".pom")) == sorted(map(pom, NEEDED))
+    assert sorted(path for path in asked(server) if path.endswith(".pom")) == sorted(
+        map(pom, NEEDED)
+    )
 
 
 def test_repositories_are_asked_in_order_and_only_those_named(online, serve, shop, my_project):

@@ -28,7 +28,9 @@ def test_a_declared_range_counts_if_it_overlaps(store, shop):
 
 
 def test_the_stored_version_is_the_effective_one(store, shop):
-    shop.release("org.shop", "heir", "1", parent="org.shop:parent:1", dependencies=["org.shop:json"])
+    shop.release(
+        "org.shop", "heir", "1", parent="org.shop:parent:1", dependencies=["org.shop:json"]
+    )
     [heir, _] = store.fill(shop).records("dependents", "org.shop:json")
     assert (heir["artifact_id"], heir["requires"], heir["scope"]) == ("heir", "1.0", "compile")
 

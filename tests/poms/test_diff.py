@@ -29,7 +29,10 @@ def test_each_change_comes_with_the_path_that_brings_it(store, shop):
     assert moves(record["added"]) == [("yaml", None, "1.0"), ("db", None, "1.1")]
     assert moves(record["removed"]) == [("json", "1.0", None)]
     log = record["changed"][-1]
-    assert (log["direction"], log["path"]) == ("down", [NEW, "org.shop:web:2.0", "org.shop:log:1.0"])
+    assert (log["direction"], log["path"]) == (
+        "down",
+        [NEW, "org.shop:web:2.0", "org.shop:log:1.0"],
+    )
 
 
 def test_an_upgrade_is_tried_on_every_module_of_a_project(store, shop, my_project):

@@ -25,11 +25,12 @@ class TreeSpider(MavenSpider):
     """Fetches one tree as a command does, without looking the root up in the catalog."""
 
     name = "tree"
-    options = ("root",)
+    options = ("root", "retry")
 
     async def work(self):
         root = Gav(*self.run.arguments.options["root"].split(":"))
-        await PomFetcher.for_spider(self.fetcher).tree(root)
+        retry = "retry" in self.run.arguments.options
+        await PomFetcher.for_spider(self.fetcher).tree(root, retry_missing=retry)
 
 
 class QueueSpider(MavenSpider):
@@ -127,6 +128,7 @@ def test_an_absent_pom_is_asked_for_again_less_and_less_often(any_sim, shop):
 
     assert [*map(is_asked_after, (0, 0.9, 0.2, 1.9, 0.2))] == [True, False, True, False, True]
     assert stored(sim).status == "incomplete"
+    assert is_asked_after(0.1, retry=1)
     shop.put(JSON_POM, pom)
     assert is_asked_after(0.1, force=1)
     assert stored(sim).status == "ok"

@@ -180,7 +180,11 @@ def test_dot_and_cyclonedx(store, shop, my_project):
 
     bom = json.loads(store.text("tree", my_project, "--format", "cyclonedx"))
     scopes = {each["name"]: each.get("scope") for each in bom["components"]}
-    assert (len(scopes), scopes["check"], scopes["web"]) == (len(bom["components"]), "excluded", "required")
+    assert (len(scopes), scopes["check"], scopes["web"]) == (
+        len(bom["components"]),
+        "excluded",
+        "required",
+    )
     edges = {each["ref"]: each["dependsOn"] for each in bom["dependencies"]}
     assert edges["pkg:maven/org.me/all@1"] == ["pkg:maven/org.me/core@1", "pkg:maven/org.me/ui@1"]
 

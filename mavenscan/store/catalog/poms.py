@@ -11,6 +11,8 @@ from mavenscan.maven.resolution import EffectiveModel, Gav
 from mavenscan.maven.version import version_key
 from mavenscan.planning import expiry
 from mavenscan.store import bulk
+from mavenscan.store.catalog import downloads
+from mavenscan.maven.files import Kind, file_name
 from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.schema.catalog import components, versions
 from mavenscan.store.schema.poms import dependencies, pom_totals, poms, version_lists
@@ -163,6 +165,11 @@ def _tell_catalog(tx: Transaction, repository_id: int, model: EffectiveModel) ->
             known = {name: text for name, text in facts.items() if text}
             update = components.update().where(_c.id == found.component_id)
             tx.execute(update, {"packaging": packaging, **known})
+    if model.relocation:
+        # A version that has moved has no jar under its old name, so `pairs` leaves it out.
+        gav, jar = model.gav, Kind("jar")
+        directory, name = f"{gav.component.path}{gav.version}/", file_name(*gav[1:], jar)
+        downloads.record_absent(tx, repository_id, directory, name, jar)
     return True
 
 
