@@ -1,15 +1,15 @@
 """`mavenscan download`: the `binaries` spider, with the selection options of `pairs`."""
 
-from typing import Any
+from collections.abc import Callable
 
 import click
 
 from mavenscan.cli.crawl import crawl
-from mavenscan.cli.selecting import selection_arguments
+from mavenscan.cli.selecting import Command, selection_arguments
 from mavenscan.downloads.options import OPTIONS
 
 
-def _flag(name: str, text: str) -> Any:
+def _flag(name: str, text: str) -> Callable[[Command], Command]:
     return click.option(name, flag_value="1", default=None, help=text)
 
 

@@ -11,7 +11,7 @@ from mavenscan.downloads import inventory
 from mavenscan.downloads.options import parse_dest, parse_size
 from mavenscan.downloads.prune import Pruning, add_selected
 from mavenscan.errors import BadInput
-from mavenscan.store.database import Database, Transaction
+from mavenscan.store.database import Database
 from mavenscan.store.disk_set import DiskSet
 from mavenscan.store.queries.selection import Selection, unmatched
 from mavenscan.text import counted, in_units, printable
@@ -51,19 +51,19 @@ def prune(dest: str, max_size: str | None, dry_run: bool, selection: Selection) 
         pruning = Pruning(database, folder, kept, size, dry_run)
         with record.lock():
             if selects:
-                with database.read() as tx:
-                    _keep(kept, tx, folder, selection)
+                _keep(kept, database, folder, selection)
             for deleted in pruning.steps():
                 for entry in deleted if dry_run else ():
                     click.echo(printable(entry.path))
     click.echo("\n".join(_summary(pruning)), err=True)
 
 
-def _keep(kept: DiskSet, tx: Transaction, folder: Path, selection: Selection) -> None:
+def _keep(kept: DiskSet, database: Database, folder: Path, selection: Selection) -> None:
     """A mistyped name would keep nothing, and so delete what it was meant to protect."""
-    for pattern in unmatched(tx, selection):
-        raise BadInput(f"No component matches {pattern}, so nothing was deleted.")
-    if not add_selected(kept, tx, folder, selection):
+    with database.read() as tx:
+        for pattern in unmatched(tx, selection):
+            raise BadInput(f"No component matches {pattern}, so nothing was deleted.")
+    if not add_selected(kept, database, folder, selection):
         raise BadInput("The selection holds no version, so nothing was deleted.")
 
 

@@ -158,12 +158,16 @@ class Delivery:
             with suppress(PageFailed):
                 await self._poms.get(files.gav)
         first = await deliver(locations, purpose)
-        pom = first.pom or Pom(await self._run.read(downloads.packaging, files.directory) or "jar")
+        if (pom := first.pom) is None:
+            packaging = await self._run.read(downloads.packaging, files.directory)
+            pom = Pom(packaging or "jar")
         files = replace(files, stem=first.location and first.location.stem)
-        optional = IfAbsent.RECORD if first.pom else IfAbsent.IGNORE
+        optional = IfAbsent.REPORT if first.pom else IfAbsent.IGNORE
         outcomes, has_code = [first], pom.needs_main_file
         if kinds := main_kinds(pom):
-            if_absent = IfAbsent.FAIL if first.pom and pom.needs_main_file else optional
+            if_absent = optional
+            if first.pom and not pom.is_relocated:
+                if_absent = IfAbsent.FAIL if pom.needs_main_file else IfAbsent.RECORD
             outcomes.append(await deliver(files.locations(kinds), purpose, if_absent))
             has_code |= outcomes[1].location is not None
         for kind in classified_kinds(self._options.classifiers, has_code=has_code):

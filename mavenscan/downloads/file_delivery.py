@@ -39,6 +39,8 @@ class IfAbsent(Enum):
 
     FAIL = auto()
     # The version is complete without it. That is recorded, so it is asked for only once.
+    REPORT = auto()
+    # The same, but nobody expected the file, so it gets no item.
     RECORD = auto()
     # Its name was only a guess.
     IGNORE = auto()
@@ -81,6 +83,8 @@ class FileDelivery:
         # Under a limit, files that were fetched side by side could all lack their checksums.
         self.at_once = 1 if self._run.arguments.limit else self._run.concurrency
         self._room = asyncio.Semaphore(self.at_once)
+        # A file that many classpaths share is counted once.
+        self._asked_for: set[int] = set()
         self._locks: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
 
     async def deliver(
@@ -90,16 +94,17 @@ class FileDelivery:
         first = locations[0]
         file = (first.directory, first.kind.classifier, first.kind == POM)
         async with self._locks.setdefault(file, asyncio.Lock()):
-            if had := self.recall(locations):
-                assert had.location
+            is_first_call = hash(file) not in self._asked_for
+            self._asked_for.add(hash(file))
+            if (had := self.recall(locations)) and had.location:
                 if not await self._must_restore(had.location, purpose.restore):
-                    self._report.remembered += 1
+                    self._report.remembered += is_first_call
                     return had
                 self._record.forget(had.location)
             if if_absent != IfAbsent.FAIL:
                 locations = [each for each in locations if self._record.note(each) != ABSENT]
                 if not locations:
-                    self._report.remembered += 1
+                    self._report.remembered += is_first_call
                     return Outcome()
             async with self._room:
                 self._run.check()
@@ -107,8 +112,9 @@ class FileDelivery:
                     return await self._deliver(locations, purpose)
                 except PageFailed as fault:
                     if isinstance(fault, NotPublished) and if_absent != IfAbsent.FAIL:
-                        if if_absent == IfAbsent.RECORD:
-                            await self.note_absence(locations, str(fault))
+                        if if_absent != IfAbsent.IGNORE:
+                            is_reported = if_absent == IfAbsent.REPORT
+                            await self.note_absence(locations, str(fault) if is_reported else None)
                         return Outcome()
                     return Outcome(failure=await self.fail(self._item(first), str(fault)))
 
@@ -134,12 +140,13 @@ class FileDelivery:
         await self._report.hand_over(item)
         return describe(item)
 
-    async def note_absence(self, locations: Sequence[Location], cause: str) -> None:
+    async def note_absence(self, locations: Sequence[Location], cause: str | None) -> None:
+        """Record that a file is not published. With a cause, that also gives an item."""
         if all(self._record.note(each) for each in locations):
             return
         await self._run.write(_record_absence, locations)
         item = replace(self._item(locations[0]), status="absent", cause=cause)
-        if await self._report.hand_over(item):
+        if cause is None or await self._report.hand_over(item):
             for location in locations:
                 self._record.add(location, ABSENT)
 

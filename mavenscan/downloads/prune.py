@@ -6,13 +6,15 @@ is why a pruned file is not fetched again.
 """
 
 from collections.abc import Container, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mavenscan.downloads import inventory, paths
 from mavenscan.downloads.record_files import folder_id
 from mavenscan.errors import MavenscanError
+from mavenscan.maven.coordinates import Coordinates, depth, parent
+from mavenscan.maven.pattern import Pattern
 from mavenscan.store.catalog import folders
 from mavenscan.store.catalog.folders import Entry, State
 from mavenscan.store.database import Database, Transaction
@@ -21,8 +23,27 @@ from mavenscan.store.queries.identify import sha1_of
 from mavenscan.store.queries.selection import Selection, select
 
 
-def add_selected(kept: DiskSet, tx: Transaction, dest: Path, selection: Selection) -> int:
+def add_selected(kept: DiskSet, database: Database, dest: Path, selection: Selection) -> int:
     """Add the selected versions' directories and those of their classpaths. Counts the versions."""
+    is_whole_catalog = not (selection.patterns or selection.sample)
+    parts = _in_folder(database, dest, selection) if is_whole_catalog else [selection]
+    with database.read() as tx:
+        return sum(_add(kept, tx, dest, part) for part in parts)
+
+
+def _in_folder(database: Database, dest: Path, selection: Selection) -> Iterator[Selection]:
+    """The selection for only the folder's components, since the catalog can be far larger."""
+    with closing(DiskSet()) as seen:
+        for batch in inventory.batches(database, dest):
+            above = {parent(entries[0].directory) for entries in batch}
+            new = [path for path in above if depth(path) >= 2 and path not in seen]
+            seen.update(new)
+            if names := [*map(Coordinates.at, new)]:
+                patterns = (Pattern(each.group_id, each.artifact_id) for each in names)
+                yield replace(selection, patterns=tuple(patterns))
+
+
+def _add(kept: DiskSet, tx: Transaction, dest: Path, selection: Selection) -> int:
     count = 0
     for component in select(tx, selection):
         directories = [f"{component.path}{each.version}/" for each in component.versions]

@@ -61,7 +61,8 @@ class Sources:
     async def _candidate(self, location: Location) -> _Candidate:
         place = self._destination.place_of(location.path)
         fetcher = await self._poms.files.fetcher_for(location.repository)
-        run, known = fetcher.run, {}
+        run = fetcher.run
+        known: dict[str, bool] = {}
         # What is known under a snapshot's name may be of another build.
         if not location.gav.version.endswith("SNAPSHOT"):
             name = (location.directory, location.name, location.kind)

@@ -1,7 +1,6 @@
 """Writes a component's maven-metadata.xml, by which Maven resolves a version range."""
 
 from lxml import etree
-from lxml.builder import E
 
 from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.pom.source import VersionList
@@ -9,13 +8,14 @@ from mavenscan.maven.pom.source import VersionList
 
 def write_version_list(component: Coordinates, listed: VersionList) -> bytes:
     """The file has no date, so the same list always gives the same bytes."""
-    markers = (("latest", listed.latest), ("release", listed.release))
-    root = E.metadata(
-        E.groupId(component.group_id),
-        E.artifactId(component.artifact_id),
-        E.versioning(
-            *(E(tag, version) for tag, version in markers if version),
-            E.versions(*map(E.version, listed.versions)),
-        ),
-    )
+    root = etree.Element("metadata")
+    etree.SubElement(root, "groupId").text = component.group_id
+    etree.SubElement(root, "artifactId").text = component.artifact_id
+    versioning = etree.SubElement(root, "versioning")
+    for tag, marked in (("latest", listed.latest), ("release", listed.release)):
+        if marked:
+            etree.SubElement(versioning, tag).text = marked
+    versions = etree.SubElement(versioning, "versions")
+    for version in listed.versions:
+        etree.SubElement(versions, "version").text = version
     return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)

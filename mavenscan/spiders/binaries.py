@@ -83,7 +83,7 @@ class BinariesSpider(MavenSpider):
             return [*lines, *report.problems()]
         lines = [report.summary(), *report.problems(), f"Folder: {options.dest}"]
         if report.remembered and not (report.downloaded or options.missing):
-            lines.append("Deleted files are not fetched again, unless with `-a missing=1`.")
+            lines.append("Deleted files come back only with `-a missing=1` or `--missing`.")
         return lines
 
     async def _select(self) -> None:

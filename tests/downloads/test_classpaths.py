@@ -29,6 +29,7 @@ def test_a_classpath_is_verified_and_no_file_is_asked_for_twice(any_job):
     assert {"parent-1.pom", "bom-1.pom", "ranged-1.pom", "maven-metadata.xml"} <= job.names()
     assert set(run.statuses().values()) == {"verified"}
     assert len(run.items) == len(job.files()) - 1
+    assert "had before" not in run.output
     asked = Counter(path for path in run.requests if ".pom" in path or ".jar" in path)
     assert set(asked.values()) == {1}
 

@@ -2,7 +2,8 @@
 
 import json
 import shutil
-from contextlib import suppress
+import sqlite3
+from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 
@@ -45,6 +46,12 @@ def test_a_selection_is_kept_with_its_classpaths_and_the_rest_stays_away(any_job
 
     job.run(select="org.acme:app:1.0", dependencies="runtime", force=1)
     assert job.jars() == {"app-1.0", "lib-1.0", "app-3.0", "lib-3.0", "shared-1"}
+
+
+def test_options_without_a_pattern_apply_to_every_component_in_the_folder(job):
+    fill(job)
+    job.command("prune", "--latest", "2")
+    assert job.jars() == {"app-2.0", "app-3.0", "lib-2.0", "lib-3.0", "shared-1"}
 
 
 def test_a_size_is_reached_by_deleting_the_oldest_releases_before_what_they_share(job):
@@ -112,21 +119,11 @@ class Killed(BaseException):
     "keep", [["org.acme:app:3.0"], ["--max-size", "2kB"]], ids=["some", "size"]
 )
 def test_a_prune_that_is_killed_before_any_step_is_completed_by_the_next(job, monkeypatch, keep):
-    def tree():
-        return sorted(path.relative_to(job.dest) for path in job.dest.rglob("*"))
-
-    monkeypatch.setattr(inventory, "BATCH", 3)
-    fill(job)
-    (job.dest / "org/acme/lib/1.0/notes.txt").write_text("mine")
-    original = shutil.copytree(job.dest, job.dest.with_name("original"))
-    job.command("prune", *keep)
-    expected = tree()
-    assert 1 < len(job.files()) < 10
-
-    for fatal in count():
+    def prune_until(fatal):
+        """Returns what the folder holds after a run that is killed before its step `fatal`."""
         steps = count()
 
-        def deadly(function, steps=steps, fatal=fatal):
+        def deadly(function):
             def call(*arguments, **options):
                 if next(steps) == fatal:
                     raise Killed
@@ -134,17 +131,27 @@ def test_a_prune_that_is_killed_before_any_step_is_completed_by_the_next(job, mo
 
             return call
 
-        job.dest = shutil.copytree(original, job.dest.with_name(f"copy-{fatal}"))
-        job.run(**EVERYTHING)
         with monkeypatch.context() as patch, suppress(Killed):
             for owner, name in ((Path, "unlink"), (Path, "rmdir"), (folders, "set_state")):
                 patch.setattr(owner, name, deadly(getattr(owner, name)))
-            job.command("prune", *keep)
-            break
+            assert job.command("prune", *keep).code == 0
+        return sorted(job.dest.rglob("*")), next(steps)
+
+    monkeypatch.setattr(inventory, "BATCH", 3)
+    fill(job)
+    (job.dest / "org/acme/lib/1.0/notes.txt").write_text("mine")
+    original = shutil.copytree(job.dest, job.dest.with_name("original"))
+    expected, steps = prune_until(None)
+    assert 1 < len(job.files()) < 12
+    assert steps > 10
+
+    for fatal in range(steps):
+        shutil.copytree(original, job.dest, dirs_exist_ok=True)
+        with closing(sqlite3.connect(job.project.database)) as database, database:
+            database.execute("UPDATE folder_files SET state = 0")
+        prune_until(fatal)
         assert job.command("verify").code == 0
-        job.command("prune", *keep)
-        assert tree() == expected
-    assert fatal > 15
+        assert prune_until(None)[0] == expected
 
 
 def test_verify_names_what_has_changed_or_is_missing(job):

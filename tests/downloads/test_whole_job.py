@@ -6,6 +6,7 @@ import re
 import subprocess
 
 from mavenscan.sample import SampleRepository
+from mavenscan.sample.dependencies import Dependency
 from tests.support import CHECKOUT, needs
 from tests.support.project import SCRIPTS
 
@@ -68,19 +69,32 @@ SETTINGS = """
 """
 
 
-def test_maven_resolves_a_release_and_a_snapshot_from_dest(real_job, tmp_path):
+def test_maven_resolves_a_snapshot_and_a_tree_with_a_parent_a_bom_and_a_range_from_dest(
+    real_job, tmp_path
+):
     job = real_job
     maven = needs.program("mvn")
-    job.release("lib", "1.0")
+    job.release("parent", "1", packaging="pom")
+    job.release("bom", "1", packaging="pom", managed=["org.acme:managed:2"])
+    job.release("managed", "1", "2")
+    job.release("ranged", "1", "2", "3")
+    needs_these = ["org.acme:ranged:[1,3)", Dependency("org.acme", "managed")]
+    job.release(
+        "lib", "1.0", parent="org.acme:parent:1", boms=["org.acme:bom:1"], dependencies=needs_these
+    )
     job.release("next", "2-SNAPSHOT")
     # Maven 3.8 adds this to every extension.
     job.repository.release("org.codehaus.plexus", "plexus-utils", "1.1")
-    job.run(select="org.acme:lib,org.acme:next,org.codehaus.plexus:plexus-utils")
+    wanted = ["org.acme:lib", "org.acme:next", "org.codehaus.plexus:plexus-utils"]
+    options = ["--repo", job.server.url, "--dependencies", "runtime"]
+    result = job.command("download", *wanted, *options, "-s", "MAVENSCAN_REQUESTS_PER_MINUTE=0")
+    assert result.code == 0, result.output
     local = tmp_path / "local"
     (tmp_path / "pom.xml").write_text(POM)
     (tmp_path / "settings.xml").write_text(SETTINGS.format(local=local, url=job.dest.as_uri()))
     command = [maven, "-B", "-s", "settings.xml", "validate"]
     subprocess.run(command, cwd=tmp_path, check=True, timeout=120)
 
-    for path in ("org/acme/lib/1.0/lib-1.0.jar", "org/acme/next/2-SNAPSHOT/next-2-SNAPSHOT.jar"):
-        assert (local / path).read_bytes() == job.files()[path]
+    resolved = {p.relative_to(local).as_posix(): p.read_bytes() for p in local.rglob("*.jar")}
+    assert resolved == {path: body for path, body in job.files().items() if path.endswith(".jar")}
+    assert job.jars() == {"lib-1.0", "next-2-SNAPSHOT", "ranged-2", "managed-2", "plexus-utils-1.1"}

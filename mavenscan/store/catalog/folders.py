@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, func, select, tuple_
+from sqlalchemy import Text, bindparam, func, select, tuple_
 
 from mavenscan.store.catalog.upsert import upsert
 from mavenscan.store.database import Transaction
@@ -44,7 +44,7 @@ class Directory(NamedTuple):
 
 
 _d, _f, _c = folder_directories.c, folder_files.c, folder_classpaths.c
-_FOLDER, _DIRECTORY = bindparam("folder"), bindparam("at")
+_FOLDER, _DIRECTORY = bindparam("folder", type_=Text), bindparam("at", type_=Text)
 _ONE_DIRECTORY = (_d.folder_id == _FOLDER, _d.directory == _DIRECTORY)
 _ENTRIES = select(_f.directory, _f.name, _f.size, _f.sha1, _f.state).where(
     _f.folder_id == _FOLDER, _f.directory.in_(bindparam("directories"))

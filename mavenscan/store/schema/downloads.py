@@ -17,7 +17,7 @@ downloads = Table(
     repository_id(primary_key=True),
     Column("classifier", Text, nullable=False),
     Column("extension", Text, nullable=False),
-    # Both are null for a file that is not published.
+    # Both are null for a file that is not published, or whose POM points elsewhere.
     Column("size", Long),
     Column("sha1", LargeBinary),
     flag("is_verified"),
