@@ -24,7 +24,7 @@ from mavenscan.planning.politeness import REQUESTS_PER_CHECK, ROUTINE_SHARE
 from mavenscan.store import repositories, schema
 from mavenscan.store.catalog import versions, visits
 from mavenscan.store.catalog.plans import Budget
-from mavenscan.store.catalog.visits import Findings, Rules
+from mavenscan.store.catalog.visit_result import CommitSettings, VisitResult
 from mavenscan.store.database import Database
 from mavenscan.store.queue import claims, steering
 from mavenscan.store.queue.scope import Scope
@@ -32,7 +32,7 @@ from mavenscan.times import DAY
 
 CHECKS_A_DAY = round(LIMITS.per_day * ROUTINE_SHARE / REQUESTS_PER_CHECK)
 CHECKS = tuple(lane for lane in LANES if lane.phase is Phase.UPDATE)
-UNCHANGED = Findings(metadata_unchanged=True)
+UNCHANGED = VisitResult(metadata_unchanged=True)
 WORKER = 1
 
 # A commit's cost follows the component's versions and siblings. Only the large catalog has large
@@ -52,7 +52,7 @@ class Worker:
 
     def __init__(self, database):
         self.database, self.held = database, []
-        self.rules = Rules(Budget("planner", 12, LIMITS), Config.load().cadences, 30)
+        self.settings = CommitSettings(Budget("planner", 12, LIMITS), Config.load().cadences, 30)
         with database.read() as tx:
             self.scope = Scope(repositories.known(tx)[0].id)
             self.alike, self.in_any_group = shuffled(tx, ALIKE), shuffled(tx, ANY_GROUP)
@@ -64,9 +64,9 @@ class Worker:
         with self.database.write(take_turn=False) as tx:
             self.held += claims.take(tx, self.scope, lane, False, WORKER, 1)
 
-    def commit(self, findings):
+    def commit(self, result):
         with self.database.write() as tx:
-            return visits.commit(tx, self.held.pop(), findings, self.rules)
+            return visits.commit(tx, self.held.pop(), result, self.settings)
 
     def release(self):
         with self.database.write() as tx:
@@ -91,7 +91,7 @@ def shuffled(tx, query):
 
 
 def listing(dates):
-    return Findings(Layout(tuple(dates), dates), has_listing=True)
+    return VisitResult(Layout(tuple(dates), dates), has_listing=True)
 
 
 def history(worker, length):

@@ -1,8 +1,9 @@
 """A first scan with the cap lifted, against a bare Scrapy spider: CPU, requests and memory.
 
-    python -m benchmarks.scan [--components N...] [--pairs N]
+    python -m benchmarks.scan [--components N...] [--pairs N] [--against PYTHON]
 
 Both are processes of their own, start-up included. The server's CPU is counted for neither.
+With `--against`, the other side is the mavenscan that is installed for another Python.
 """
 
 import argparse
@@ -10,7 +11,7 @@ import tempfile
 from functools import partial
 from statistics import median
 
-from benchmarks.measure import compare, mavenscan, paired, print_load, python
+from benchmarks.measure import compare, paired, print_load, python
 from mavenscan.sample import SampleServer, generate
 from mavenscan.store import repositories
 from mavenscan.store.database import Database
@@ -23,11 +24,16 @@ def fetch_barely(server):
     return cost
 
 
-def scan(server, requests):
+def scan(server, requests, interpreter=None):
     server.log.clear()
     with tempfile.TemporaryDirectory() as folder:
         where, uncapped = f"{folder}/scan.db", "MAVENSCAN_REQUESTS_PER_MINUTE=0"
-        cost = mavenscan(where, "crawl", "deepscan", "-a", f"repo={server.url}", "-s", uncapped)
+        crawl = ["-m", "mavenscan", "crawl", "deepscan", "-a", f"repo={server.url}", "-s", uncapped]
+        if interpreter:
+            # Started outside this checkout, whose package it would import.
+            start = f"import os, sys; os.chdir({folder!r}); os.execv(sys.argv[1], sys.argv[1:])"
+            crawl = ["-S", "-c", start, interpreter, *crawl]
+        cost = python(*crawl, database=where)
         with Database.open(where) as database, database.read() as tx:
             (found,) = repositories.known(tx)
     assert found.versions == len(server.repository.gavs()), "the scan missed versions"
@@ -35,10 +41,11 @@ def scan(server, requests):
     return cost
 
 
-def measure(components, count):
+def measure(components, count, against):
     requests = []
     with SampleServer(generate(components)) as server:
-        pairs = paired(partial(fetch_barely, server), partial(scan, server, requests), count)
+        other = partial(scan, server, [], against) if against else partial(fetch_barely, server)
+        pairs = paired(other, partial(scan, server, requests), count)
     floor, most = server.repository.request_floor(), max(requests)
     compare(f"{components:,} components, CPU", [[c.cpu_seconds for c in p] for p in pairs], "s")
     print(f"  {most:,} requests at most, {most / floor:.4f} times the floor of {floor:,}")
@@ -51,9 +58,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--components", type=int, nargs="+", default=[2000, 20_000])
     parser.add_argument("--pairs", type=int, default=3)
+    parser.add_argument("--against", metavar="PYTHON", help="its absolute path")
     options = parser.parse_args()
     for components in options.components:
-        measure(components, options.pairs)
+        measure(components, options.pairs, options.against)
 
 
 if __name__ == "__main__":

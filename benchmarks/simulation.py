@@ -29,6 +29,9 @@ def main():
                 print(error if len(failed) <= 5 else str(error).partition("\n")[0], flush=True)
             if seed == options.first:
                 gc.freeze()
+            if (done := seed + 1 - options.first) % 250 == 0:
+                seconds = time.process_time() - began
+                print(f"{done:,} done in {seconds:.0f} s of CPU, {len(failed)} failed", flush=True)
     each = (time.process_time() - began) / options.histories
     print(f"{options.histories:,} histories, {each * 1000:.0f} ms of CPU each")
     for name, number in sorted(counts.items()):

@@ -18,7 +18,6 @@ from mavenscan.fetch.faults import NoListings, PageFailed, Unserved
 from mavenscan.items import Component
 from mavenscan.maven.coordinates import Coordinates, depth
 from mavenscan.planning.lanes import LANES, UNDER_ADDED, Lane, Order, Phase
-from mavenscan.published_index.sync import index_witnesses
 from mavenscan.spiders.base import MavenSpider
 from mavenscan.store import repositories
 from mavenscan.store.catalog import disappearances
@@ -96,7 +95,6 @@ class FrontierSpider(MavenSpider):
 
     async def work(self) -> None:
         await replan_if_due(self.run)
-        self.fetcher.other_witnesses += index_witnesses(self.run)
         queue = ClaimQueue(self.run, self.fetcher.gatekeeper, self.phases, self.lanes, self.order())
         async with asyncio.TaskGroup() as group:
             for take in [queue.next] * self.run.concurrency + [queue.next_added]:

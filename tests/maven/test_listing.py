@@ -1,14 +1,19 @@
 import time
 from contextlib import suppress
+from email.message import Message
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from threading import Thread
+from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from mavenscan.errors import FormatError
+from mavenscan.errors import CutOff, FormatError
 from mavenscan.maven.listing import Listing, is_name, parse_listing
+from mavenscan.sample import SampleServer
+from mavenscan.sample.server import NEXUS_BROWSE
+from tests.support.scans import repository_of
 
 URL = "https://repo.example/m2/org/lib/"
 EMPTY = Listing({}, {})
@@ -162,3 +167,53 @@ def test_malformed_pages_take_no_quadratic_time(unit):
 def test_names():
     assert all(map(is_name, ["1", "...", ".index", "a b", "${v}", "é", "x" * 255]))
     assert not any(map(is_name, ["", " ", ".", "..", "a/b", "a\\b", "a\n", "\x9b", "x" * 256]))
+
+
+DASHES = " " * 20 + "-         -"
+
+
+@pytest.mark.parametrize("title", ["Clojars Repository: org/lib/", "Acme's artifacts", "Dépôt"])
+@pytest.mark.parametrize("after", [DASHES, ""], ids=["columns", "links alone"])
+def test_a_listing_is_known_by_its_rows_whatever_its_title(title, after):
+    html = page(f"{link('1.0/')}{after}\n{link('2.0/')}{after}", title)
+    assert list(parse_listing(html, URL).directories) == ["1.0", "2.0"]
+
+
+def test_columns_tell_a_listing_among_other_words():
+    name = "a-very-long-name-that-the-server-cuts-short/"
+    row = f"{link(name, name[:30] + '.../')}{DASHES}"
+    html = f"<html><h1>Welcome</h1><p>Our mirror.</p><pre>{row}</pre></html>"
+    assert list(parse_listing(html, URL).directories) == [name[:-1]]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<html><title>Clojars Repository: blocked</title>Go away.</html>",
+        f"<html><title>Access denied: /m2/org/lib/</title>{link('../')}</html>",
+        f"<html><h1>Access denied</h1>{link('help.html')} - ask us</html>",
+        "<html><h1>Access denied</h1>",
+        "<html>Access denied",
+    ],
+)
+def test_block_pages_stay_refused_and_are_not_taken_for_cut_listings(html):
+    with pytest.raises(FormatError, match="not a directory listing"):
+        parse_listing(html, URL)
+
+
+@pytest.mark.parametrize("dialect", ["central", "nginx", "nexus3", "clojars", "gradle"])
+def test_a_listing_cut_anywhere_is_whole_or_known_to_be_cut(dialect):
+    server = SampleServer(repository_of("org:lib:1.0", "org:lib:2.0"), dialect)
+    url = f"{server.url}org/lib/"
+    target = f"{NEXUS_BROWSE}org/lib/" if dialect == "nexus3" else urlsplit(url).path
+    html = server.respond(0, target, Message()).body.decode()
+    whole = parse_listing(html, url)
+    assert len(whole.directories) == 2
+    for length in range(1, len(html)):
+        with suppress(CutOff):
+            assert parse_listing(html[:length], url) == whole, html[:length]
+
+
+def test_closing_tags_may_be_left_out():
+    html = f"<!doctype html><title>Index of /lib/</title><pre>{link('../')}{link('1/')}</pre>"
+    assert parse_listing(html, URL) == Listing({"1": None}, {})

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from mavenscan.errors import FormatError
+from mavenscan.errors import CutOff, FormatError
 from mavenscan.maven.metadata import Metadata, claims_to_be_metadata, parse_metadata
 from tests.support import needs
 
@@ -150,3 +150,24 @@ def test_other_pages_are_not_metadata(body):
     assert not claims_to_be_metadata(body)
     with pytest.raises(FormatError, match=r"root element|not well-formed"):
         parse_metadata(body)
+
+
+WITH_RELEASE = (
+    '<?xml version="1.0" encoding="UTF-8"?>\n<!-- é --><metadata modelVersion="1.1.0"><versioning>'
+    "<latest>2-SNAPSHOT</latest><release> 1.1 </release></versioning></metadata>"
+).encode()
+
+
+def test_release_and_latest():
+    metadata = parse_metadata(WITH_RELEASE)
+    assert (metadata.release, metadata.latest) == ("1.1", "2-SNAPSHOT")
+    assert parse_metadata(WITH_RELEASE.replace(b" 1.1 ", b"")).release is None
+
+
+def test_a_file_cut_anywhere_is_told_from_a_malformed_one():
+    for length in range(1, len(WITH_RELEASE)):
+        with pytest.raises(CutOff):
+            parse_metadata(WITH_RELEASE[:length])
+    with pytest.raises(FormatError) as raised:
+        parse_metadata(WITH_RELEASE.replace(b"</latest>", b"</last>"))
+    assert not isinstance(raised.value, CutOff)

@@ -13,7 +13,7 @@ from mavenscan.planning.politeness import Limits
 from mavenscan.store import repositories
 from mavenscan.store.catalog import visits
 from mavenscan.store.catalog.plans import Budget
-from mavenscan.store.catalog.visits import Findings, Rules
+from mavenscan.store.catalog.visit_result import CommitSettings, VisitResult
 from mavenscan.store.database import Database
 from mavenscan.store.queries import status
 from mavenscan.store.queue import claims, frontier, steering
@@ -23,7 +23,7 @@ from mavenscan.store.queue.scope import Scope
 class Store:
     def __init__(self, database):
         self.database = database
-        self.rules = Rules(Budget("planner", 12, Limits()), Config.load().cadences, 30)
+        self.settings = CommitSettings(Budget("planner", 12, Limits()), Config.load().cadences, 30)
         with database.write() as tx:
             self.id = repositories.ensure(tx, Repository("http://127.0.0.1/")).id
 
@@ -41,7 +41,7 @@ class Store:
 
     def commit(self, claim, **layout):
         with self.database.write() as tx:
-            return visits.commit(tx, claim, Findings(Layout(**layout), True), self.rules)
+            return visits.commit(tx, claim, VisitResult(Layout(**layout), True), self.settings)
 
     def progress(self):
         with self.database.read() as tx:

@@ -55,14 +55,13 @@ def record(
     layout: Layout = _NO_METADATA,
     is_check: bool = True,
     absent_at: int | None = None,
-    is_fresh: bool = False,
 ) -> Recorded:
     """Merge the versions that a visit saw into the component at a frontier row.
 
     A look into one version's directory is not a check: it says nothing about other versions.
     `absent_at` is a time at which the versions seen were not there yet, if the caller knows one.
     """
-    now, absent_at = int(tx.now), 0 if is_fresh else absent_at
+    now = int(tx.now)
     before = tx.execute(_BY_ID, {"component": row.id}).one() if row.is_component else None
     merged = {
         name: seen.applied_to(name, known.get(name, _UNKNOWN), now)

@@ -40,8 +40,8 @@ def check_neighbours(tx: Transaction, row: AnyRow) -> None:
     after = checked.where(_f.path > row.path).order_by(_f.path)
     neighbours = [tx.execute(side.limit(1)).scalar() for side in (before, after)]
     waiting = (_f.due_at > tx.now, _f.visited_at < tx.now - HOUR, _f.cause.is_(None))
-    chosen = (_f.id.in_(filter(None, neighbours)), _f.disappeared_at.is_(None), *waiting)
-    tx.execute(frontier.update().where(*chosen).values(due_at=tx.now))
+    chosen = (_f.id.in_([*filter(None, neighbours)]), _f.disappeared_at.is_(None), *waiting)
+    tx.execute(frontier.update().where(*chosen).values(due_at=AT_ONCE))
 
 
 def check_unconfirmed(tx: Transaction, scope: Scope) -> None:

@@ -79,9 +79,6 @@ class VersionsSeen:
         return Version(version.id, date, dated, presence)
 
 
-Read = VersionsSeen
-
-
 def load(tx: Transaction, component_id: int) -> dict[str, Version]:
     """All of a component's versions, those that are gone too."""
     rows = tx.execute(_OF_COMPONENT, {"component": component_id})

@@ -22,8 +22,7 @@ from mavenscan.store.queue import frontier as rows
 from mavenscan.store.queue.claims import Claim
 from mavenscan.store.schema.queue import frontier
 
-__all__ = ["Findings", "Rules", "Validators", "commit", "reveal_ahead"]
-Findings, Rules = VisitResult, CommitSettings
+__all__ = ["Validators", "commit", "reveal_ahead"]
 
 _STILL_HELD = select(frontier).where(
     frontier.c.id == bindparam("row_id"), frontier.c.worker_id == bindparam("worker")

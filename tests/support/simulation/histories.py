@@ -1,8 +1,8 @@
 """Random histories of faults and crashes, and what must hold during and after each of them.
 
-A history is a small repository that changes, and a few crawls of it. During each the server has
-some fault, the database may be locked for a while, and the crawl may be stopped or killed. Then
-the faults end and a last scan runs. The same seed always gives the same history.
+A history is a small repository that changes, and one or two crawls of it. During each, the server
+has some fault, the database may be locked for a while, and the crawl may be stopped or killed.
+Then the faults end and a last scan runs. The same seed always gives the same history.
 """
 
 import random
@@ -11,6 +11,7 @@ import sqlite3
 import time
 from collections import Counter
 from contextlib import closing
+from functools import cache
 from itertools import count
 
 from mavenscan.sample import SampleRepository
@@ -21,8 +22,17 @@ from tests.support.simulation.project import SimulatedProject
 START = 1_800_000_000
 DIALECTS = ("central", "nginx", "nexus3", "clojars", "gradle")
 GROUPS = ("org.a", "org.b", "com.a")
-# These parts of Scrapy have no say in a visit, and starting them takes a third of a small crawl.
-UNUSED = {"EXTENSIONS_BASE": {}, "EXTENSIONS": {}, "SPIDER_MIDDLEWARES_BASE": {}}
+# Histories begin with one of this many repositories, so that each needs its first scan only once.
+BEGINNINGS = 20
+SETTINGS = {
+    "MAVENSCAN_LEASE_SECONDS": 6,
+    "DOWNLOAD_TIMEOUT": 1,
+    # These parts of Scrapy have no say in a visit, and take a third of a small crawl's time.
+    "EXTENSIONS": {},
+    "EXTENSIONS_BASE": {},
+    "SPIDER_MIDDLEWARES_BASE": {},
+    "DOWNLOADER_MIDDLEWARES_BASE": {},
+}
 _PRESENT = """SELECT group_id, artifact_id, version, published_at
 FROM components JOIN versions ON component_id = components.id WHERE sources != 0"""
 
@@ -33,33 +43,56 @@ def run_history(seed, folder):
     database = folder / "history" / "mavenscan.db"
     shutil.rmtree(database.parent, ignore_errors=True)
     database.parent.mkdir()
+    chance = random.Random(seed)
+    beginning, is_scanned = chance.randrange(BEGINNINGS), chance.random() < 0.7
+    if is_scanned:
+        database.write_bytes(_scanned(beginning, folder))
     random.seed(seed)  # For the gate's jitter.
     with (
         SimulatedProject(database, START) as project,
         closing(sqlite3.connect(database, isolation_level=None, timeout=0)) as connection,
     ):
-        history = History(random.Random(seed), project, connection)
+        history = History(chance, project, connection, _serve(project, beginning))
         try:
-            history.play()
+            history.play(is_scanned)
         except AssertionError as error:
             story = "\n".join([*history.story, *project.log[-40:]])
             raise AssertionError(f"history {seed}: {error}\n{story}") from error
         return history.counts
 
 
+def _serve(project, beginning):
+    chance, repository = random.Random(beginning), SampleRepository()
+    for number in range(chance.choice((2, 2, 2, 3, 4))):
+        _add_component(repository, f"lib{number}", START - 100 * DAY, chance)
+    return project.serve(repository, DIALECTS[beginning % len(DIALECTS)])
+
+
+def _add_component(repository, artifact, at, chance):
+    group = chance.choice(GROUPS)
+    for minor in range(chance.choice((1, 2))):
+        component = repository.release(group, artifact, f"1.{minor}", at=at)
+    component.has_metadata = chance.random() < 0.85
+
+
+@cache
+def _scanned(beginning, folder):
+    """The bytes of a database after a first scan without faults."""
+    database = folder / "scanned.db"
+    database.unlink(missing_ok=True)
+    with SimulatedProject(database, START - 60) as project:
+        assert project.crawl("deepscan", _serve(project, beginning), SETTINGS).code == 0
+    return database.read_bytes()
+
+
 class History:
-    def __init__(self, chance, project, connection):
+    def __init__(self, chance, project, connection, server):
         self.story, self.counts = [], Counter()
         self._chance, self._project, self._sql = chance, project, connection.execute
-        self._numbers, self._repository = count(1), SampleRepository()
-        for _ in range(chance.choice((2, 2, 3, 3, 4))):
-            self._add_component(at=START - 100 * DAY)
-        self._server = project.serve(self._repository, chance.choice(DIALECTS))
-        self._settings = {
-            "MAVENSCAN_REQUESTS_PER_MINUTE": chance.choice((0, 0, 3000)),
+        self._numbers, self._server, self._repository = count(), server, server.repository
+        self._settings = SETTINGS | {
+            "MAVENSCAN_REQUESTS_PER_MINUTE": chance.choice((0, 0, 0, 3000)),
             "CONCURRENT_REQUESTS": chance.choice((1, 2, 4)),
-            "MAVENSCAN_LEASE_SECONDS": 6,
-            **UNUSED,
         }
         self.story.append(f"{self._server.dialect}: {sorted(self._repository.gavs())}")
         # Until when the server has told a living crawl to stay away, and what was sent too early.
@@ -70,12 +103,9 @@ class History:
         project.network.latency = lambda: chance.uniform(0.001, 0.05)
         project.network.on_send, project.network.on_reply = self._on_send, self._on_reply
 
-    def play(self):
+    def play(self, is_scanned):
         chance = self._chance
-        is_scanned = chance.random() < 0.6
-        if is_scanned:
-            self._scan()
-        for _ in range(chance.choice((1, 2, 2, 3))):
+        for _ in range(chance.choice((1, 1, 2, 2))):
             if chance.random() < 0.5:
                 self._change_repository()
             self._crawl_with_faults(is_scanned)
@@ -98,7 +128,7 @@ class History:
         fault = faults.Fault(chance, self._server)
         spider = chance.choice(("deepscan", "watch", "update") if is_scanned else ("deepscan",))
         workers = 2 if chance.random() < 0.1 else 1
-        ending, seconds = chance.choice(("kill", "kill", "stop")), chance.choice((0.3, 2, 6))
+        ending, seconds = chance.choice(("kill", "kill", "stop")), chance.choice((0.2, 1, 5))
         is_locked = chance.random() < 0.15
         self.story.append(
             f"{workers} {spider}, {fault}, locked: {is_locked}, {ending} by {seconds}"
@@ -155,19 +185,13 @@ class History:
         if change == "release":
             repository.release(group, artifact, f"2.{next(self._numbers)}")
         elif change == "add":
-            self._add_component(at=time.time())
+            _add_component(repository, f"new{next(self._numbers)}", time.time(), chance)
         elif not self._has_deleted_component:
             # More than one would soon be a mass deletion, which needs an operator.
             size = len(repository.components)
             repository.withdraw(group, artifact, version)
             self._has_deleted_component = len(repository.components) < size
         self.story.append(f"{change} at {group}:{artifact}:{version}")
-
-    def _add_component(self, at):
-        group, artifact = self._chance.choice(GROUPS), f"lib{next(self._numbers)}"
-        for minor in range(self._chance.choice((1, 2))):
-            component = self._repository.release(group, artifact, f"1.{minor}", at=at)
-        component.has_metadata = self._chance.random() < 0.85
 
     def _wait(self, seconds):
         self.story.append(f"{seconds} s pass")

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import tempfile
+import time
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -117,6 +118,8 @@ class SimulatedProject(Project):
         enter(patch.object(aiohttp, "ClientSession", self.network.session))
         if isinstance(self.database, Path):
             enter(patch.object(Location, "engine", lambda location, _: self._engine(location)))
+        else:
+            enter(patch.object(Database, "sync_clock", _follow_virtual_clock))
         self._capture_log()
         self.loop = VirtualLoop(self.clock)
         self._exit.callback(self.loop.close)
@@ -153,6 +156,7 @@ class SimulatedProject(Project):
 
     def run_until(self, condition, seconds=600, step=0.25):
         deadline = self.clock.monotonic() + seconds
+        self.run_for(0)  # A crawl that was just started prepares its work.
         while not (value := condition()):
             assert self.clock.monotonic() < deadline, "\n".join(["it never came", *self.log[-30:]])
             self.run_for(step)
@@ -234,6 +238,13 @@ def empty_database():
 @cache
 def _spiders():
     return SpiderLoader(_project_settings())
+
+
+def _follow_virtual_clock(database):
+    """On PostgreSQL the store would follow the server's clock, which is the real one."""
+    with database.read() as tx:
+        shift = tx.execute(text("SELECT clock_shift FROM identity")).scalar_one()
+    database.now = lambda: time.time() + shift
 
 
 def _disconnected():
