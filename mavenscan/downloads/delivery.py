@@ -92,7 +92,8 @@ class Delivery:
         if (scope := self._options.dependencies) and outcomes[0].location:
             if await run.read(self._is_pruned, directory):
                 return failures
-            tree = await self._poms.tree(gav, retry_missing=run.endless or run.arguments.force)
+            # A follow comes right after a release, whose dependencies may have been a little late.
+            tree = await self._poms.tree(gav, retry_missing=run.endless)
             found = await self._classpaths.deliver(tree, scope, purpose, has_main_file=True)
             main = outcomes[1].location if outcomes[1:] else None
             is_jar = main and main.kind == ("jar", "")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from mavenscan.crawl.run import Run
+from mavenscan.downloads import paths
 from mavenscan.downloads.file_delivery import FileDelivery
 from mavenscan.downloads.locations import VersionFiles, classified_kinds, main_kinds
 from mavenscan.downloads.options import Options
@@ -20,6 +21,7 @@ class Estimate:
     snapshots: int = 0
     remembered: int = 0
     files: int = 0
+    on_disk: int = 0
     # Of those files whose size the catalog has.
     sized: int = 0
     size: int = 0
@@ -37,10 +39,12 @@ class Estimate:
         classified = classified_kinds(options.classifiers, has_code=bool(main))
         sizes = await run.read(downloads.sizes, wanted.in_catalog.id)
         for kinds in filter(None, [[POM], main, *([each] for each in classified)]):
-            if had and await had.is_done(files.locations(kinds)):
+            locations = files.locations(kinds)
+            if had and await had.is_done(locations):
                 self.remembered += 1
                 continue
             self.files += 1
+            self.on_disk += paths.is_file(options.dest / locations[0].path)
             if (size := sizes.get(kinds[0])) is not None:
                 self.sized += 1
                 self.size += size
@@ -50,6 +54,8 @@ class Estimate:
         lines = [f"Would download {files} of {versions}; {self.remembered:,} had before."]
         if not self.files:
             return lines
+        if self.on_disk:
+            lines.append(f"{self.on_disk:,} of them are on disk, and need no download if intact.")
         known = f"{in_units(self.size)} for the {self.sized:,} whose size is known"
         lines.append(f"Size: {known if self.sized else 'not known'}.")
         requests = 2 * self.files + self.snapshots

@@ -91,7 +91,8 @@ class VersionFiles:
 
     @property
     def has_plain_names(self) -> bool:
-        return is_name(self.gav.artifact_id) and is_name(self.gav.version)
+        names = (self.gav.artifact_id, self.gav.version, *self.directory[:-1].split("/"))
+        return all(map(is_name, names))
 
     def locations(self, kinds: Sequence[Kind]) -> list[Location]:
         """Where to look for one file that can be of any of these kinds, the likeliest first."""

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from lxml import etree
 
 from mavenscan.errors import FormatError
-from mavenscan.maven.checksums import parse_checksum as parse_checksum
 from mavenscan.maven.coordinates import Coordinates, depth, name, parent
 from mavenscan.maven.pom.source import Gav
 from mavenscan.maven.safe_xml import local_name

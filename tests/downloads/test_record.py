@@ -159,6 +159,7 @@ def test_a_moved_folder_is_adopted_without_a_request(any_job):
     job.dest = job.dest.rename(job.dest.with_name("moved"))
 
     assert job.command("verify").code == 0
+    assert "4 of them are on disk" in job.run(select="org.acme:lib", dry_run=1).output
     run = job.run(select="org.acme:lib")
     assert (run.requests, run.statuses()) == ([], first.statuses())
     assert "4 found on disk" in run.output

@@ -32,39 +32,44 @@ def partial_files(project):
     return list(Path(f"{project.database}-index").rglob("*.part"))
 
 
-def stall_and_kill(project, server):
-    spoil(server, 1, cut=3000, stall=True)
-    crawl = project.start("index", server)
-    wait_until(lambda: [file.stat().st_size for file in partial_files(project)] == [3000], 60)
-    crawl.signal(signal.SIGKILL)
-    crawl.wait()
+@pytest.fixture
+def remote(sim, index):
+    """The server for crawls in this process."""
+    return sim.serve(index.repository)
 
 
-def test_a_cut_download_carries_on(project, index, server, present):
-    spoil(server, 5, cut=1000)
-    assert project.crawl("index", server).code == 0
-    assert ranges(server) == [(None, 200), *((f"bytes={n}000-", 206) for n in range(1, 6))]
-    assert all(r.headers["If-Range"] for r in server.log if r.headers["Range"])
-    assert all(request.path.startswith(PREFIX) for request in server.log)
-    assert present(project) == index.repository.gavs()
-    assert not Path(f"{project.database}-index").exists()
+def stall_and_kill(sim, remote):
+    spoil(remote, 1, cut=3000, stall=True)
+    crawl = sim.start("index", remote)
+    sim.run_until(lambda: [file.stat().st_size for file in partial_files(sim)] == [3000])
+    crawl.kill()
 
 
-def test_an_outage_does_not_cost_what_has_come(project, index, server, present):
+def test_a_cut_download_carries_on(sim, index, remote, present):
+    spoil(remote, 5, cut=1000)
+    assert sim.crawl("index", remote).code == 0
+    assert ranges(remote) == [(None, 200), *((f"bytes={n}000-", 206) for n in range(1, 6))]
+    assert all(r.headers["If-Range"] for r in remote.log if r.headers["Range"])
+    assert all(request.path.startswith(PREFIX) for request in remote.log)
+    assert present(sim) == index.repository.gavs()
+    assert not Path(f"{sim.database}-index").exists()
+
+
+def test_an_outage_does_not_cost_what_has_come(sim, index, remote, present):
     def intercept(request):
-        if len(server.log) == 2:
-            return replace(server.answer(request), cut=2000)
-        return Reply(drop=True) if len(server.log) == 3 else None
+        if len(remote.log) == 2:
+            return replace(remote.answer(request), cut=2000)
+        return Reply(drop=True) if len(remote.log) == 3 else None
 
-    server.intercept = intercept
-    assert project.crawl("index", server).code == 0
-    assert ranges(server)[-1] == ("bytes=2000-", 206)
-    assert present(project) == index.repository.gavs()
+    remote.intercept = intercept
+    assert sim.crawl("index", remote).code == 0
+    assert ranges(remote)[-1] == ("bytes=2000-", 206)
+    assert present(sim) == index.repository.gavs()
 
 
 @pytest.mark.parametrize("meanwhile", ["nothing", "replaced", "garbled"])
-def test_a_killed_download_carries_on(project, index, server, present, meanwhile):
-    stall_and_kill(project, server)
+def test_a_killed_download_carries_on(sim, index, remote, present, meanwhile):
+    stall_and_kill(sim, remote)
     expected = [("bytes=3000-", 206)]
     if meanwhile == "replaced":
         properties = index.repository.file(f"{PREFIX}.properties").body
@@ -73,47 +78,47 @@ def test_a_killed_download_carries_on(project, index, server, present, meanwhile
         index.repository.put(f"{PREFIX}.properties", properties)
         expected = [("bytes=3000-", 200)]
     if meanwhile == "garbled":
-        partial_files(project)[0].write_bytes(bytes(3000))
+        partial_files(sim)[0].write_bytes(bytes(3000))
         expected += [(None, 200)]
-    assert project.crawl("index", server).code == 0
-    assert ranges(server)[1:] == expected
-    assert present(project) == index.repository.gavs()
+    assert sim.crawl("index", remote).code == 0
+    assert ranges(remote)[1:] == expected
+    assert present(sim) == index.repository.gavs()
 
 
-def test_a_checksum_that_cannot_be_had_does_not_cost_the_download(project, index, server, present):
-    server.intercept = lambda request: Reply(500) if request.path.endswith(".sha1") else None
-    assert project.crawl("index", server).code == 4
-    server.intercept = None
-    assert project.crawl("index", server).code == 0
-    assert [status for _, status in ranges(server)] == [200, 416]
-    assert present(project) == index.repository.gavs()
+def test_a_checksum_that_cannot_be_had_does_not_cost_the_download(sim, index, remote, present):
+    remote.intercept = lambda request: Reply(500) if request.path.endswith(".sha1") else None
+    assert sim.crawl("index", remote).code == 4
+    remote.intercept = None
+    assert sim.crawl("index", remote).code == 0
+    assert [status for _, status in ranges(remote)] == [200, 416]
+    assert present(sim) == index.repository.gavs()
 
 
-def test_a_file_larger_than_the_disk_is_refused(project, server):
-    spoil(server, 9, body=[b"x"], headers={"Content-Length": str(10**17)})
-    result = project.crawl("index", server)
-    assert (result.code, len(ranges(server))) == (1, 1)
+def test_a_file_larger_than_the_disk_is_refused(sim, remote):
+    spoil(remote, 9, body=[b"x"], headers={"Content-Length": str(10**17)})
+    result = sim.crawl("index", remote)
+    assert (result.code, len(ranges(remote))) == (1, 1)
     assert "Not enough disk space" in result.output
 
 
-def test_a_damaged_increment_changes_nothing_and_is_taken_again(project, index, server, present):
+def test_a_damaged_increment_changes_nothing_and_is_taken_again(sim, index, remote, present):
     repository, name = index.repository, f"{PREFIX}.1.gz"
-    project.crawl("index", server)
+    sim.crawl("index", remote)
     before = repository.gavs()
     repository.withdraw(*FLAVOURED)
     index.publish()
     good = repository.file(name).body
     repository.put(name, good[:-4])
     for cause in ("does not match its published checksum", "it is truncated"):
-        result = project.crawl("index", server)
+        result = sim.crawl("index", remote)
         assert result.code == 1
         assert cause in result.output
         assert "Traceback" not in result.output
-        assert present(project) == before
+        assert present(sim) == before
         repository.put(f"{name}.sha1", None)
     repository.put(name, good)
-    assert project.crawl("index", server).code == 0
-    assert present(project) == repository.gavs()
+    assert sim.crawl("index", remote).code == 0
+    assert present(sim) == repository.gavs()
 
 
 @pytest.fixture(scope="module")
@@ -151,17 +156,14 @@ def test_a_killed_import_resumes_without_a_download(
     assert sql(any_project, "SELECT count(*) FROM versions WHERE is_news") == [(0,)]
 
 
-def test_a_second_import_waits_while_other_crawls_go_on(project, index, server, present, large):
-    serve_instead(index, FULL_FILE, large[1])
-    spoil(server, 1, cut=3000, stall=True)
-    first = project.start("index", server)
-    wait_until(lambda: ranges(server), 60)
-    second = project.start("index", server)
-    wait_until(lambda: "Waiting for it" in second.output, 60)
-    assert len(ranges(server)) == 1
-    first.signal()
-    assert first.wait().code == 0
-    assert project.crawl("deepscan", server, path=FLAVOURED[0]).code == 0
+def test_a_second_import_waits_while_other_crawls_go_on(sim, index, remote, present):
+    spoil(remote, 1, cut=3000, stall=True)
+    first = sim.start("index", remote)
+    sim.run_until(lambda: ranges(remote))
+    second = sim.start("index", remote)
+    sim.run_for(10)
+    assert sim.crawl("deepscan", remote, path=FLAVOURED[0]).code == 0
+    assert (len(ranges(remote)), second.is_running) == (1, True)
+    assert first.stop().code == 0
     assert second.wait().code == 0
-    walked = {gav for gav in index.repository.gavs() if gav[:2] == FLAVOURED}
-    assert present(project) == large[0] | walked
+    assert present(sim) == index.repository.gavs()
