@@ -18,6 +18,7 @@ from tests.support.project import Project, wait_until
 UNKNOWN = "/components/org.example.json:unknown"
 ADDRESSES = (
     *("/", "/api/status", "/metrics", f"/components/{KNOWN}", "/releases", "/feed.atom"),
+    *(f"/components/{KNOWN}/1.1.0-RC1", "/follows"),
     *("/failures", "/search", "/search?q=json+client", UNKNOWN, "/feed.atom?pattern=*:json-core"),
 )
 

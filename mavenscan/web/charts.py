@@ -17,13 +17,13 @@ class Timeline:
 
 
 def heights(counts: Sequence[int], cap: float | None) -> tuple[list[float], float]:
-    """Those of the bars, and that of the cap's line. The tallest leaves room for a label."""
+    """The heights of the bars and of the cap's line. Room is left above them for a label."""
     top = max(*counts, cap or 0, 1) * 1.25
     return [round(100 * count / top, 1) for count in counts], round(100 * (cap or 0) / top, 1)
 
 
 def timeline(versions: Sequence[VersionDetail], now: float) -> Timeline | None:
-    """From the start of the first release's year until now. None if no version has a date."""
+    """Runs from the start of the first release's year until now. None if nothing is dated."""
     # A release that was seen as it happened has a date even where the repository gives none.
     dated = [
         (parse_time(each.published_at or each.found_at), each)

@@ -46,7 +46,6 @@ class Shortage:
     """Some trees need POMs that the database lacks."""
 
     versions: list[str]
-    lacking: int
     is_queued: bool
     # Why the last attempt to fetch them failed, if one did.
     cause: str | None
@@ -120,7 +119,6 @@ class Subject:
         command = shlex.join(["mavenscan", "tree", *roots, "--repo", self.repository.address.name])
         return Shortage(
             versions=[tree.root.version for tree in unfetched],
-            lacking=len({need for tree in unfetched for need in tree.wanted}),
             is_queued=all(states),
             cause=next((state.cause for state in states if state and state.cause), None),
             outlook=poms_outlook(self.tx, self.repository, command),

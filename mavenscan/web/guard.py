@@ -34,7 +34,7 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
-    """An HTTP middleware. Without a token, only the machine's own names for itself are served."""
+    """An HTTP middleware. Without a token, it only serves requests addressed to loopback."""
 
     def __init__(self, token: str | None) -> None:
         self._token = token
@@ -53,7 +53,7 @@ class Guard:
 
     def _check(self, request: Request) -> None:
         host = _HOST.fullmatch(request.headers.get("Host", ""))
-        # A site that points its own name at 127.0.0.1 gets the browser's trust, but not the token.
+        # Another site can point its name at 127.0.0.1 (DNS rebinding), but cannot know the token.
         if not host or not (self._token or is_loopback(host[1] or host[2])):
             raise HTTPException(
                 403, f"This server answers to localhost only. Other names need {TOKEN_VARIABLE}."
@@ -64,7 +64,7 @@ class Guard:
                 f"Give {TOKEN_VARIABLE} as a bearer token, or as the password for any user name.",
                 {"WWW-Authenticate": 'Basic realm="mavenscan", charset="UTF-8"'},
             )
-        # PostgreSQL cannot even compare text that holds one.
+        # PostgreSQL cannot even compare text that holds a NUL.
         if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:
             raise HTTPException(400, "The address holds a NUL character.")
         if request.method not in ("GET", "HEAD"):

@@ -66,7 +66,7 @@ class Source:
             self._lock.release()
 
     def _is_same_file(self) -> bool:
-        """Open connections would go on reading a deleted file, and new ones would create it."""
+        """False once the SQLite file is deleted or replaced, which open connections do not see."""
         if not self.location.file:
             return True
         now = self._stat()

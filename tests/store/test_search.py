@@ -16,6 +16,7 @@ from mavenscan.store.location import Location
 from mavenscan.store.queries import search
 from mavenscan.store.schema.catalog import components
 from mavenscan.store.schema.queue import frontier
+from tests.support import CHECKOUT
 
 PIECES = ["json", "Client", "core", "io", "s3", "a_b", "100%", 'q"t', "été", "x", "NOT"]
 QUERIES = [
@@ -166,6 +167,13 @@ def test_a_postgresql_user_who_may_not_create_extensions(postgres, capsys):
         assert "pg_trgm" in capsys.readouterr().err
         with database.write() as tx:
             add(tx, random.Random(4), range(1, 200))
+        assert_finds_all(database)
+        # The manual's statements add the index later.
+        (statements,) = re.findall(
+            r"```sql(.*?)```", (CHECKOUT / "docs/dashboard.md").read_text(), re.S
+        )
+        with Database(Location(url)) as owner, owner.write() as tx:
+            tx.connection.exec_driver_sql(statements)
         assert_finds_all(database)
 
 

@@ -2,7 +2,9 @@ import re
 import socket
 
 import httpx
+from click.testing import CliRunner
 
+from mavenscan.cli import main
 from tests.support.project import wait_until
 
 TOKEN = "0123456789abcdef"
@@ -22,14 +24,16 @@ def test_serves_with_a_token_before_there_is_a_database_and_stops_quietly(projec
     assert not project.database.exists()
 
 
-def test_refuses_to_start_and_says_why(project):
+def test_refuses_to_start_and_says_why(monkeypatch):
     def refusal(*options):
-        result = project.run("serve", "--port", taken.getsockname()[1], *options)
-        assert result.code == 2
+        result = CliRunner().invoke(
+            main, ["serve", "--port", str(taken.getsockname()[1]), *options]
+        )
+        assert result.exit_code == 2
         return result.stderr
 
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Choose another --port" in refusal()
         assert "Set a token in MAVENSCAN_SERVE_TOKEN" in refusal("--host", "0.0.0.0")
-        project.env["MAVENSCAN_SERVE_TOKEN"] = "short"
+        monkeypatch.setenv("MAVENSCAN_SERVE_TOKEN", "short")
         assert "at least 16 characters" in refusal()

@@ -8,8 +8,11 @@ from contextlib import closing
 import pytest
 from sqlalchemy import Engine, event
 
+from mavenscan.store.copy import copy
+from mavenscan.store.database import Database
+from mavenscan.store.location import Location
 from mavenscan.web import counts, source
-from tests.support.project import Project, wait_until
+from tests.support.project import wait_until
 from tests.web.sample import grow
 
 PAGES = [
@@ -57,8 +60,8 @@ def test_a_locked_database_is_read_and_keeps_what_was_typed(connect, catalog, mo
 
 def test_postgresql_that_restarts(connect, catalog, postgres):
     url = postgres.new_database()
-    with Project(catalog) as project:
-        assert project.run("copy", url).code == 0
+    with Database.open(str(catalog)) as original:
+        copy(original, Location.parse(url), lambda _table: None)
     client = connect(url)
     assert codes(client) == {200}
     postgres.restart()
@@ -77,7 +80,8 @@ def steps():
     taken = [0]
 
     def step():
-        taken[0] += "AnyIO" in threading.current_thread().name
+        if "AnyIO" in threading.current_thread().name:
+            taken[0] += 1
 
     def watch(connection, _record):
         connection.set_progress_handler(step, 10)
@@ -87,7 +91,11 @@ def steps():
     event.remove(Engine, "connect", watch)
 
 
-def test_pages_cost_the_same_on_a_catalog_with_a_large_backlog(connect, crawled, tmp_path, steps):
+def test_pages_cost_the_same_on_a_catalog_with_a_large_backlog(
+    connect, crawled, tmp_path, steps, monkeypatch
+):
+    monkeypatch.setattr(counts, "FEW", 500)
+
     def costs(count):
         grow(file := shutil.copy(crawled[0], tmp_path / f"{count}.db"), count)
         client = connect(file)
@@ -98,22 +106,23 @@ def test_pages_cost_the_same_on_a_catalog_with_a_large_backlog(connect, crawled,
             client.get(address).raise_for_status()
             yield address, steps[0] - before
 
-    small, large = dict(costs(6000)), dict(costs(40_000))
+    small, large = dict(costs(600)), dict(costs(6000))
     assert min(small.values()) > 0
     assert {address for address in small if large[address] > 2 * small[address]} == set()
 
 
 def test_a_large_count_is_kept_current(connect, catalog, monkeypatch):
     monkeypatch.setattr(counts, "SHORTEST_REST", 0.01)
-    grow(catalog, 6000)
+    monkeypatch.setattr(counts, "FEW", 500)
+    grow(catalog, 600)
     client = connect(catalog)
 
     def due():
         return client.get("/api/status").json()["due"]
 
-    assert due() == 5940
+    assert due() == 594
     client.post("/api/retry", json={})
-    wait_until(lambda: due() == 6003)
+    wait_until(lambda: due() == 603)
     with closing(sqlite3.connect(catalog)) as crawl, crawl:
         crawl.execute("UPDATE frontier SET due_at = 4e9")
     wait_until(lambda: due() == 0)
