@@ -21,7 +21,6 @@ _FIXED = {
     # A message that timed out by itself could be overtaken by a later one. The sender gives up
     # on all of them together instead.
     "message.timeout.ms": "0",
-    "delivery.report.only.error": "true",
 }
 # Other names for settings that are ours. A file that is shared with other tools often has them.
 _ALIASES = ("metadata.broker.list", "delivery.timeout.ms")

@@ -1,45 +1,89 @@
-"""All phases, for ever."""
+"""The spider that runs for ever: all phases, the published index, follows and wanted POMs."""
 
 import asyncio
+from collections.abc import Awaitable
 from contextlib import suppress
+from typing import ClassVar
 
 from mavenscan.crawl.arguments import switch
 from mavenscan.crawl.endings import Stopped
-from mavenscan.crawl.run import POLL
-from mavenscan.errors import MavenscanError
-from mavenscan.fetch.faults import PageFailed, Unserved
+from mavenscan.errors import BadInput
+from mavenscan.fetch.faults import Unserved
+from mavenscan.follows.folder import Folders
+from mavenscan.follows.kafka import KafkaSender
+from mavenscan.follows.service import FollowService, SenderFactory
+from mavenscan.follows.webhook import WebhookSender
 from mavenscan.planning.lanes import RAISED, UNDER_ADDED, Lane, Order, Phase
+from mavenscan.poms.fetcher import OPTIONS as POM_OPTIONS
+from mavenscan.poms.fetcher import PomFetcher
+from mavenscan.published_index.items import ItemMaker
 from mavenscan.published_index.sync import IndexSync
+from mavenscan.published_index.watching import keep_importing
 from mavenscan.spiders.frontier import FrontierSpider
 from mavenscan.store import repositories
-from mavenscan.store.catalog import index_imports
 from mavenscan.store.database import Transaction
 from mavenscan.store.queue import frontier, gates
 from mavenscan.store.queue.claims import Claim
-from mavenscan.store.queue.scope import Scope
-from mavenscan.times import DAY, HOUR, span
+from mavenscan.store.queue.destinations import FOLDER, KAFKA, WEBHOOK
+
+WALKING_CENTRAL = (
+    "No index has been imported, so this will walk all of Maven Central's directory listings. "
+    "That takes years at the allowed rate, and Central treats it as abuse. Instead, run "
+    "`mavenscan crawl index` first to get the whole catalog, or use `-a known=1` to check only "
+    "what you follow or have added, or `-a path=GROUP` to watch one group."
+)
 
 
 class WatchSpider(FrontierSpider):
-    """Shares the requests between the phases, sleeps when nothing is due, and waits out trouble."""
+    """Keeps the catalog current and serves the follows, until it is stopped.
+
+    It shares its requests between the phases, sleeps when nothing is due, and waits out trouble.
+    """
 
     name = "watch"
-    options = ("walk",)
+    options: ClassVar[dict[str, str]] = {
+        **FrontierSpider.options,
+        **POM_OPTIONS,
+        "known": "1: never walk. Check only known components, the index and follows.",
+        "walk": "1: look for new components in listings, even after an import of the index.",
+        "deliver": "1: only deliver the events and downloads that follows have waiting, then end.",
+    }
     phases = frozenset(Phase)
     walks = False
     endless = True
 
+    def prepare(self) -> None:
+        given = self.run.arguments.options
+        self._delivers_only = switch(given, "deliver")
+        self._never_walks = switch(given, "known") or self._delivers_only
+        self._asked_to_walk = switch(given, "walk")
+        if self._never_walks and self._asked_to_walk:
+            raise BadInput("walk=1 cannot be combined with known=1 or deliver=1, which never walk.")
+        super().prepare()
+
     async def work(self) -> None:
+        poms = PomFetcher.for_spider(self.fetcher)
+        senders: dict[str, SenderFactory] = {WEBHOOK: WebhookSender, KAFKA: KafkaSender}
+        self._follows = FollowService(self.run, {**senders, FOLDER: Folders(poms, self.emit)})
+        if self._delivers_only:
+            return await self._follows.deliver_waiting()
+        await self._follows.start()
+        await self._say_what_is_watched()
+        index = IndexSync(self.fetcher, ItemMaker(self.run, self.emit))
         async with asyncio.TaskGroup() as group:
             group.create_task(super().work())
-            group.create_task(self._follow_index())
+            for task in (
+                keep_importing(self.run, index),
+                self._follows.serve(),
+                poms.serve_queue(),
+            ):
+                group.create_task(_until_stopped(task))
+        return None
 
     def seed(self, tx: Transaction) -> None:
         self._was_empty = frontier.is_empty(tx, self.run.scope)
-        self._asked_to_walk = bool(self.run.scope.path) or switch(
-            self.run.arguments.options, "walk"
-        )
-        if self._discovers_by_walking(tx):
+        # A component is read without any walk.
+        if self._discovers_by_walking(tx) or self.run.arguments.target.is_component:
             super().seed(tx)
 
     def order(self) -> Order:
@@ -50,49 +94,45 @@ class WatchSpider(FrontierSpider):
         by_walking, has_allowance = await self.run.read(self._look_around)
         if not has_allowance:
             return tuple(lane for lane in lanes if lane.priority >= UNDER_ADDED)
-        if not by_walking:
-            return tuple(ln for ln in lanes if ln.phase is Phase.UPDATE or ln.priority >= RAISED)
-        return lanes
+        if by_walking:
+            return lanes
+        # `force` and `reset` raise directories too, but `known` takes only added and followed ones.
+        least = UNDER_ADDED if self._never_walks else RAISED
+        return tuple(lane for lane in lanes if lane.phase is Phase.UPDATE or lane.priority >= least)
 
     async def start_not_found(self, claim: Claim, missing: Unserved) -> None:
         """A repository without listings can still be watched for the components added to it."""
         if self._was_empty:
             await super().start_not_found(claim, missing)
 
-    async def _follow_index(self) -> None:
-        """Keep up what came from the published index, even if that happens while this runs."""
-        run, sync = self.run, IndexSync(self.fetcher)
-        wait, looked_at = 0, 0.0
-        with suppress(Stopped):
-            while True:
-                is_due = abs(run.database.now() - looked_at) >= wait
-                if is_due and (parts := await run.read(index_imports.imported_parts, run.scope)):
-                    wait = await self._take_news(sync, parts)
-                    looked_at = run.database.now()
-                await run.sleep(POLL)
-
-    async def _take_news(self, sync: IndexSync, parts: list[Scope]) -> int:
-        """Returns the seconds until the next look. Trouble with the index never ends the crawl."""
-        try:
-            for part in parts:
-                await sync.from_repository(part)
-        except (PageFailed, MavenscanError) as error:
-            # A damaged file would be downloaded again, and can be gigabytes.
-            wait = HOUR if isinstance(error, PageFailed) else DAY
-            problem = str(error).rstrip(".")
-            self.logger.warning("The published index: %s. Next try in %s.", problem, span(wait))
-            return wait
-        return HOUR
+    async def _say_what_is_watched(self) -> None:
+        run = self.run
+        is_bare = not (run.scope.path or self._asked_to_walk)
+        is_central = run.config.is_central(run.repository.host)
+        if is_bare and is_central and await run.read(self._discovers_by_walking):
+            self.logger.warning(WALKING_CENTRAL)
+        if self._never_walks and await run.read(frontier.is_empty, run.scope):
+            self.logger.warning(
+                "Nothing is known here yet, so there is nothing to check until `mavenscan follow`, "
+                "`add` or the index spider names something."
+            )
 
     def _look_around(self, tx: Transaction) -> tuple[bool, bool]:
         """Whether to walk, and whether routine work may have more of today's allowance."""
         gate, limits = gates.read(tx, self.run.repository.host, self.run.limits)
         # Each visit under way has up to two requests still to make.
         spent = gate.at(tx.now).requests + 2 * len(self.visits)
-        has_allowance = limits.allows_routine(spent)
+        has_allowance = limits.allows_routine(spent + self._follows.requests_per_day)
         return self._discovers_by_walking(tx), has_allowance
 
     def _discovers_by_walking(self, tx: Transaction) -> bool:
         """The published index finds new components for a few requests; a walk takes a million."""
-        repository = repositories.get(tx, self.run.scope.repository_id)
-        return self._asked_to_walk or repository.is_walked
+        if self._never_walks:
+            return False
+        is_asked = self._asked_to_walk or bool(self.run.scope.path)
+        return is_asked or repositories.get(tx, self.run.scope.repository_id).is_walked
+
+
+async def _until_stopped(task: Awaitable[None]) -> None:
+    with suppress(Stopped):
+        await task

@@ -9,6 +9,7 @@ from temporalio.exceptions import ApplicationError
 from temporalio.service import RPCError, RPCStatusCode
 
 from mavenscan.errors import BadInput
+from mavenscan.follows import checks
 from mavenscan.maven.coordinates import ancestors
 from mavenscan.maven.repository import Repository
 from mavenscan.maven.target import Target
@@ -16,7 +17,7 @@ from mavenscan.planning.lanes import UNDER_ADDED, Lane, Phase
 from mavenscan.store import repositories
 from mavenscan.store.catalog import index_imports
 from mavenscan.store.database import Database, Transaction
-from mavenscan.store.queries import backlog, status
+from mavenscan.store.queries import backlog, destinations, follows, status
 from mavenscan.store.queue import frontier, steering
 from mavenscan.store.queue.jobs import database_id
 from mavenscan.store.queue.scope import Scope
@@ -35,6 +36,8 @@ from mavenscan.times import DAY
 
 # Leaves room for the repository's URL in a workflow id, which has 1,000 bytes.
 MAX_SUBTREE_BYTES = 500
+# The kind of job that delivers the events and downloads that follows have waiting.
+DELIVER = "deliver"
 
 
 class Bookkeeping:
@@ -66,6 +69,9 @@ class Bookkeeping:
         with self._database.write() as tx:
             require_database(tx, survey.database)
             stored = repositories.ensure(tx, Repository.parse(survey.repository))
+            # Followed components that are overdue join the added targets.
+            followed = follows.listed(tx, stored.id)
+            checks.raise_overdue(tx, followed)
         with self._database.read(snapshot=True) as tx:
             times = backlog.due_times(tx, stored.id)
             kinds = {_kind(lane) for lane, at in times.items() if at <= tx.now}
@@ -79,11 +85,16 @@ class Bookkeeping:
             jobs += [Job(survey.repository, "index", part.path) for part in imported]
             if SUBTREE in kinds:
                 jobs += _subtrees(tx, stored, survey)
+            delivery_at = destinations.next_delivery_at(tx, stored.id)
+            if delivery_at is not None and delivery_at <= tx.now:
+                jobs.append(Job(survey.repository, DELIVER))
+            later = [*times.values(), delivery_at or 0]
+            later += [tx.now + checks.seconds_between_looks(followed)] if followed else []
             left = status.progress(tx, Scope(stored.id))
             return Findings(
                 [job for job in jobs if job not in survey.running + survey.resting],
                 ended,
-                min((at - tx.now for at in times.values() if at > tx.now), default=DAY),
+                min((at - tx.now for at in later if at > tx.now), default=DAY),
                 Totals(left.components, left.versions, left.due, left.failed),
                 frontier.is_empty(tx, Scope(stored.id)),
                 database_id(tx),

@@ -8,16 +8,16 @@ from temporalio import activity
 from mavenscan.maven.repository import Repository
 from mavenscan.store import repositories
 from mavenscan.store.database import Database
-from mavenscan.temporal.bookkeeping import require_database
+from mavenscan.temporal.bookkeeping import DELIVER, require_database
 from mavenscan.temporal.contracts import ADDED, SUBTREE, Job, Outcome
 from mavenscan.temporal.policies import BATCH_REQUESTS, BATCH_TIME
 from mavenscan.temporal.spider_process import SpiderRunner
 from mavenscan.times import DAY, MINUTE
 
-SPIDERS = {ADDED: "update", SUBTREE: "deepscan"}
+SPIDERS = {ADDED: "update", SUBTREE: "deepscan", DELIVER: "watch"}
 WALKS = ("toplevel", "expand", SUBTREE)
 # How long a finished job rests: components fall due one by one, and a process for each is waste.
-RESTS = {"update": MINUTE, "index": DAY}
+RESTS = {"update": MINUTE, "index": DAY, DELIVER: 5}
 
 
 class Crawling:
@@ -32,6 +32,9 @@ class Crawling:
         run = partial(self._runner.run, SPIDERS.get(job.kind, job.kind), repository)
         if job.kind == "index":
             outcome = await run({"path": f"/{job.path}"}, {})
+        elif job.kind == DELIVER:
+            timeout = {"CLOSESPIDER_TIMEOUT": int(BATCH_TIME.total_seconds())}
+            outcome = await run({"deliver": 1}, timeout)
         else:
             # Splitting a repository into paths must not get around Central's ration of listings.
             arguments = {"path": f"/{job.path}", "rationed": 1, "limit": BATCH_REQUESTS}

@@ -1,5 +1,6 @@
 """The release feed: versions in the order in which they were found. An id is a cursor."""
 
+import sys
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.pattern import Pattern
 from mavenscan.maven.repository import Repository
 from mavenscan.store import bulk
+from mavenscan.store.catalog.version_ids import last_version_id
 from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.queries.criteria import Selection
 from mavenscan.store.queries.matching import in_repository, matching, wildcard
@@ -100,7 +102,7 @@ def latest_releases(
 
 
 def last_cursor(tx: Transaction) -> int:
-    return tx.execute(select(func.max(_v.id))).scalar() or 0
+    return last_version_id(tx)
 
 
 def cursor_for(tx: Transaction, text: str) -> int:
@@ -117,7 +119,9 @@ def cursor_at(tx: Transaction, time: int) -> int:
     """The cursor after which everything was found at `time` or later."""
 
     def found_at(cursor: int) -> int:
-        return int(tx.execute(_FOUND_AT, {"id": cursor}).scalar_one())
+        # After `forget`, the last cursors may have no version left.
+        found: int | None = tx.execute(_FOUND_AT, {"id": cursor}).scalar()
+        return sys.maxsize if found is None else found
 
     return bisect_left(range(1, last_cursor(tx) + 1), time, key=found_at)
 
