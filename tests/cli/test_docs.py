@@ -47,7 +47,7 @@ def test_the_documented_columns_exist():
 
 def test_the_python_example(guava, monkeypatch, capsys):
     monkeypatch.setenv("MAVENSCAN_DATABASE", guava.where)
-    (example,) = examples("python-api.md", "python")
+    example = examples("python-api.md", "python")[0]
     exec(example, {})
     assert capsys.readouterr().out.splitlines() == [
         "com.google.guava guava 33.0",

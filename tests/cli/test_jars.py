@@ -134,8 +134,8 @@ def test_identify_names_every_file_with_those_bytes(any_catalog, tmp_path):
     assert (record["sha1"], record["matches"][0]["version"]) == (sha1(b"known").hexdigest(), "1")
     result = any_catalog.run("identify", other)
     assert (result.exit_code, result.output) == (1, f"{other}\tunknown\n")
-    result = any_catalog.run("identify", tmp_path, known)
+    result = any_catalog.run("identify", tmp_path / "absent.jar", known)
     assert (result.exit_code, len(result.stdout.splitlines())) == (2, 2)
-    assert "Is a directory" in result.stderr
+    assert "absent.jar cannot be read" in result.stderr
     with Catalog(any_catalog.where) as api:
         assert [each.group_id for each in api.identify(known)] == ["g", "copy"]
