@@ -16,12 +16,12 @@ _NUMBERS = (
 
 
 def grow(where, count, first=100_000, group="zz.g", last_release_at=None):
-    """Add components with one version, which is news unless dated. 1% are parked, the rest due."""
+    """Add components with one version, which is news unless dated. 10% are parked, the rest due."""
     inserts = (
         "frontier (id, repository_id, path, phase, due_at, found_at, is_component, attempts, cause)"
         " SELECT i, 1, 'zz/g' || (i / 10) || '/a' || i || '/', 3,"
-        " CASE WHEN i % 100 = 0 THEN 4e9 ELSE i END, 0, true,"
-        " CASE WHEN i % 100 = 0 THEN 4 ELSE 0 END, CASE WHEN i % 100 = 0 THEN 'HTTP 500' END",
+        " CASE WHEN i % 10 = 0 THEN 4e9 ELSE i END, 0, true,"
+        " CASE WHEN i % 10 = 0 THEN 4 ELSE 0 END, CASE WHEN i % 10 = 0 THEN 'HTTP 500' END",
         "components (id, repository_id, group_id, artifact_id, version_count, highest, plan,"
         " last_release_at) SELECT i, 1, :group || (i / 10), 'a' || i, 1, '1.0',"
         " (SELECT plan FROM components LIMIT 1), CAST(:at AS bigint)",

@@ -11,6 +11,7 @@ from sqlalchemy import Engine, event
 from mavenscan.store.copy import copy
 from mavenscan.store.database import Database
 from mavenscan.store.location import Location
+from mavenscan.store.queries import search
 from mavenscan.web import counts, source
 from tests.support.project import wait_until
 from tests.web.sample import grow
@@ -95,6 +96,7 @@ def test_pages_cost_the_same_on_a_catalog_with_a_large_backlog(
     connect, crawled, tmp_path, steps, monkeypatch
 ):
     monkeypatch.setattr(counts, "FEW", 500)
+    monkeypatch.setattr(search, "FRONT", 200)
 
     def costs(count):
         grow(file := shutil.copy(crawled[0], tmp_path / f"{count}.db"), count)
@@ -120,7 +122,7 @@ def test_a_large_count_is_kept_current(connect, catalog, monkeypatch):
     def due():
         return client.get("/api/status").json()["due"]
 
-    assert due() == 594
+    assert due() == 540
     client.post("/api/retry", json={})
     wait_until(lambda: due() == 603)
     with closing(sqlite3.connect(catalog)) as crawl, crawl:
