@@ -1,8 +1,11 @@
-"""Text for people."""
+"""Formats text for people to read."""
 
 
 def printable(text: str, most: int | None = None) -> str:
-    """Someone else's text as one line that cannot steer a terminal."""
+    """Escape control characters, so that a repository's text cannot send commands to a terminal.
+
+    The text is first cut to `most` characters, if that is given.
+    """
     if most is not None and len(text) > most:
         text = text[: most - 3] + "..."
     if text.isprintable():

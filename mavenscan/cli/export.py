@@ -1,6 +1,6 @@
 """`mavenscan export`.
 
-Each format renders a whole component, so that what its rows share is encoded only once.
+Each format renders a whole component at once, so that its name is encoded only once.
 """
 
 import json
@@ -83,7 +83,8 @@ _FORMATS: dict[str, Callable[[SelectedComponent], list[str]]] = {
 def export(format: str, selection: Selection) -> None:
     """Write one row for each version.
 
-    A PATTERN is a group with its subgroups, or GROUP:ARTIFACT[:VERSION] with * for any text.
+    A PATTERN is a group with its subgroups, GROUP:ARTIFACT[:VERSION] with * for any text, or a
+    purl.
     """
     with reading() as tx:
         components = selected(tx, selection)

@@ -44,7 +44,7 @@ remove_option = click.option("--remove", is_flag=True, help="Undo it for these t
 @file_option
 @repo_option
 def add(targets: tuple[str, ...], file: str | None, repository: Repository | None) -> None:
-    """Put components, groups or URLs ahead of any backlog.
+    """Have components, groups or URLs scanned next, ahead of all other work.
 
     A TARGET is group:artifact, a group, a path, a URL, a purl, or a file. A file is a list of
     targets, a pom.xml, a Gradle version catalog or lockfile, a CycloneDX or SPDX document in JSON,

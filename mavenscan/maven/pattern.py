@@ -23,7 +23,7 @@ _NEVER_IN_A_PATTERN = re.compile(r"[\s,;\"<>|]")
 @dataclass(frozen=True, slots=True)
 class Pattern:
     group: str
-    # None for a bare group, which takes in its subgroups too, as its directory does.
+    # None for a pattern that names only a group. That matches its subgroups too.
     artifact: str | None = None
     version: str = "*"
     # Only a purl can name one. None matches every repository.
@@ -58,7 +58,7 @@ class Pattern:
 
     @property
     def groups(self) -> tuple[str, ...]:
-        """The wildcard texts of which a group must match one."""
+        """A group matches if it matches one of these wildcards."""
         if self.artifact is None and not self.group.endswith("*"):
             return (self.group, f"{self.group}.*")
         return (self.group,)

@@ -1,4 +1,4 @@
-"""What a user points at: a subtree of a repository, or one component in it."""
+"""A target is what a user asks to have scanned: a subtree of a repository, or one component."""
 
 import re
 from dataclasses import dataclass
@@ -25,6 +25,7 @@ class Target:
 
     @classmethod
     def parse(cls, text: str, repository: Repository) -> Self:
+        """Read a group, a path, GROUP:ARTIFACT, a URL or a purl. A version in it is ignored."""
         text = text.strip()
         if is_purl(text):
             target = cls._from_purl(Purl.parse(text), repository)
@@ -76,7 +77,7 @@ class Target:
 
 
 def past_limits(path: str) -> str | None:
-    """Why a path is refused, if it is."""
+    """Says which limit a path is past, or returns None."""
     if depth(path) > MAX_DEPTH:
         return f"more than {MAX_DEPTH} levels deep"
     if len(path.encode()) > MAX_PATH_BYTES:

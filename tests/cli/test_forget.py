@@ -132,6 +132,16 @@ def test_a_killed_run_is_finished_by_the_next(catalog, project):
     assert dump(catalog) == survivors
 
 
+def test_what_is_excluded_and_forgotten_stays_excluded(any_catalog):
+    any_catalog.put("g:a", "1")
+    any_catalog.lines("exclude", "g:a", "g.sub")
+    any_catalog.lines("forget", "g", "--yes")
+    assert any_catalog.gavs() == []
+    with any_catalog.database.write() as tx:
+        frontier.reveal(tx, frontier.ensure(tx, 1, Target("g/")), {"a": None, "sub": None})
+        assert all(frontier.find(tx, 1, path).excluded for path in ("g/a/", "g/sub/"))
+
+
 def test_it_asks_first(catalog):
     catalog.put("g:a", "1 2")
     for answer in ("", "n\n", "\n"):

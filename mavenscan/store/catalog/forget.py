@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from sqlalchemy import ColumnElement, Table, and_, false, func, select, tuple_
+from sqlalchemy import ColumnElement, Select, Table, and_, false, func, select, tuple_
 
 from mavenscan.errors import BadInput
 from mavenscan.maven.coordinates import METADATA, Coordinates
@@ -23,7 +23,7 @@ from mavenscan.store.schema.base import repositories
 from mavenscan.store.schema.catalog import components, versions
 from mavenscan.store.schema.events import follows
 from mavenscan.store.schema.poms import pom_totals, poms
-from mavenscan.store.schema.queue import frontier
+from mavenscan.store.schema.queue import exclusions, frontier
 
 # Does some of the work, and returns whether it must be called again.
 Step = Callable[[Transaction], bool]
@@ -33,7 +33,7 @@ _EXAMPLES = 5
 
 # Events are a log whose readers may be behind, and a host's refusal holds whatever we forget.
 _ALWAYS_KEPT = ("events", "closures")
-# These describe a crawl or a standing order, and go only with their whole repository.
+# These go only with their whole repository.
 _KEPT_FOR_A_TARGET = ("exclusions", "workers")
 
 
@@ -129,6 +129,8 @@ def _rows_in(table: Table, scope: Scope, only_component: bool) -> ColumnElement[
     if (path := c.get("path", c.get("directory"))) is None:
         return false()
     below = in_repository & _starts_with(path, scope.path)
+    if table is frontier:
+        below &= c.is_component | path.not_in(_excluded_paths(scope))
     if not only_component:
         return below
     one_level_down = ~func.substr(path, len(scope.path) + 1).like("%/%/%")
@@ -155,6 +157,10 @@ def _is_of_a_version(table: Table, scope: Scope) -> ColumnElement[bool]:
     return ~c.is_component & (c.due_at.is_(None) | is_known)
 
 
+def _excluded_paths(scope: Scope) -> Select[str]:
+    return select(exclusions.c.path).where(exclusions.c.repository_id == scope.repository_id)
+
+
 def _starts_with(column: ColumnElement[str], prefix: str) -> ColumnElement[bool]:
     return and_(column >= prefix, column < prefix[:-1] + chr(ord(prefix[-1]) + 1))
 
@@ -170,8 +176,9 @@ def _delete_some(table: Table, scope: Scope, rows: ColumnElement[bool], tx: Tran
         return False
     ids = [row[0] for row in found]
     if table is frontier:
-        _subtract_components(tx, scope.repository_id, ids)
-    elif table is poms:
+        _delete_pages(tx, scope, ids)
+        return len(found) == ROWS_PER_STEP
+    if table is poms:
         _subtract_poms(tx, scope.repository_id, ids)
     chosen = key[0].in_(ids) if len(key) == 1 else rows & tuple_(*key).in_([*map(tuple, found)])
     _delete_with_dependents(tx, table, chosen)
@@ -185,6 +192,17 @@ def _delete_with_dependents(tx: Transaction, table: Table, rows: ColumnElement[b
                 parents = select(reference.column).where(rows)
                 _delete_with_dependents(tx, child, reference.parent.in_(parents))
     tx.execute(table.delete().where(rows))
+
+
+def _delete_pages(tx: Transaction, scope: Scope, ids: Sequence[int]) -> None:
+    """An exclusion keeps a blank row. Without one, its parent's listing would add it again."""
+    f = frontier.c
+    query = select(f.repository_id, f.path, f.phase, f.found_at, f.due_at, f.excluded)
+    blank = tx.execute(query.where(f.id.in_(ids), f.path.in_(_excluded_paths(scope)))).all()
+    _subtract_components(tx, scope.repository_id, ids)
+    _delete_with_dependents(tx, frontier, f.id.in_(ids))
+    for row in blank:
+        tx.execute(frontier.insert().values(row._asdict()))
 
 
 def _subtract_components(tx: Transaction, repository_id: int, ids: Sequence[int]) -> None:
