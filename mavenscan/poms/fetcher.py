@@ -69,7 +69,7 @@ class PomFetcher:
 
     @classmethod
     def for_spider(cls, fetcher: Fetcher) -> Self:
-        """Set up from a spider's `repo` and `OPTIONS`. Its `force` asks again for what was absent."""
+        """Set up from a spider's `repo` and `OPTIONS`. Its `force` asks again for absent POMs."""
         run = fetcher.run
         options = run.arguments.options
         return cls(

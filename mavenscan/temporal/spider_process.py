@@ -47,10 +47,7 @@ class SpiderRunner:
         if holdup := await asyncio.to_thread(self._holdup, repository, is_routine):
             return holdup
         command = _command(spider, {"repo": repository.url, **arguments}, {**_SETTINGS, **settings})
-        # In a session of its own, so that a Ctrl-C for the worker does not reach it as well.
-        process = await asyncio.create_subprocess_exec(
-            *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True
-        )
+        process = await start_process(command)
         assert process.stdin is not None
         output = asyncio.create_task(_output(process))
         try:
@@ -98,6 +95,13 @@ class SpiderRunner:
             return Outcome(done, requests, wait, message)
         # Credentials that were rejected are not worth trying again soon.
         return Outcome(done, requests, HOUR, message) if code else Outcome(done, requests)
+
+
+async def start_process(command: list[str]) -> Process:
+    """It gets a session of its own, so that a Ctrl-C for the worker does not reach it as well."""
+    return await asyncio.create_subprocess_exec(
+        *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True
+    )
 
 
 def _command(

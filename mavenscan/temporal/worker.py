@@ -43,6 +43,12 @@ async def serve(client: Client, config: Config, roles: Collection[str], slots: i
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    await work_until(stop, client, config, roles, slots)
+
+
+async def work_until(
+    stop: asyncio.Event, client: Client, config: Config, roles: Collection[str], slots: int
+) -> None:
     async with AsyncExitStack() as stack:
         database = stack.enter_context(Database.open(config.database, create=True))
         threads = stack.enter_context(ThreadPoolExecutor(max_workers=100))

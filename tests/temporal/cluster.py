@@ -4,8 +4,11 @@ import asyncio
 import os
 import signal
 import tempfile
+from datetime import timedelta
 from pathlib import Path
+from uuid import uuid4
 
+from temporalio.api.workflowservice.v1 import RegisterNamespaceRequest
 from temporalio.client import Client
 
 from mavenscan.temporal import client as api
@@ -25,6 +28,7 @@ class Cluster:
     def __init__(self, program="temporal"):
         self._program, self._port = program, free_port()
         self.address = f"127.0.0.1:{self._port}"
+        self.namespace = "default"
 
     def __enter__(self):
         self._folder = tempfile.TemporaryDirectory(prefix="mavenscan-temporal-")
@@ -42,14 +46,28 @@ class Cluster:
         arguments = dev_server.arguments(self._port, Path(self._folder.name, "temporal.db"))
         self._server = Process([self._program, *arguments], env=os.environ | dev_server.ENVIRONMENT)
         wait_until(lambda: "Server:" in self._server.stdout, TIMEOUT)
-        self.client = self.wait(Client.connect(self.address))
+        self.client = self.wait(Client.connect(self.address, namespace=self.namespace))
+
+    def use_new_namespace(self):
+        """From now on, no earlier workflow or worker is seen."""
+        self.namespace = uuid4().hex
+        request = RegisterNamespaceRequest(
+            namespace=self.namespace, workflow_execution_retention_period=timedelta(days=1)
+        )
+        self.wait(self.client.workflow_service.register_namespace(request))
+        self.client = Client(self.client.service_client, namespace=self.namespace)
+
+    @property
+    def env(self):
+        """What points a command at this server."""
+        return {"TEMPORAL_ADDRESS": self.address, "TEMPORAL_NAMESPACE": self.namespace}
 
     def kill(self):
         self._server.close()
 
     def worker(self, project, *options, cwd=CHECKOUT, **settings):
         """Start `mavenscan temporal worker`, and point the project's commands at this server."""
-        project.env = QUICK_SETTINGS | project.env | {"TEMPORAL_ADDRESS": self.address} | settings
+        project.env = QUICK_SETTINGS | project.env | self.env | settings
         return project.spawn("mavenscan", "temporal", "worker", *options, cwd=cwd)
 
     def scan(self, server, **options):

@@ -1,21 +1,15 @@
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack
 
 import pytest
+from click.testing import CliRunner
 
+from mavenscan.cli import main
 from tests.support import needs
-from tests.support.project import Process, Project
+from tests.support.project import Result
 
 
-@dataclass(frozen=True)
-class Crew:
-    cluster: object
-    project: Project
-    worker: Process
-
-
-@contextmanager
-def new_cluster():
+@pytest.fixture(scope="session")
+def _temporal_server():
     needs.module("temporalio")
     from tests.temporal.cluster import Cluster
 
@@ -24,16 +18,36 @@ def new_cluster():
 
 
 @pytest.fixture
-def cluster():
-    """A server for a test that needs workers of its own."""
-    with new_cluster() as cluster:
-        yield cluster
+def cluster(_temporal_server):
+    """The session's server, with a namespace for this test alone."""
+    _temporal_server.use_new_namespace()
+    return _temporal_server
 
 
-@pytest.fixture(scope="session")
-def crew(tmp_path_factory):
-    """A server, a database and a worker, shared by tests that each scan their own repository."""
-    database = tmp_path_factory.mktemp("crew") / "mavenscan.db"
-    with new_cluster() as cluster, Project(database) as project:
-        project.env["XDG_CACHE_HOME"] = database.parent
-        yield Crew(cluster, project, cluster.worker(project))
+@pytest.fixture
+def start_worker(cluster, project, monkeypatch):
+    """`start_worker(slots=4, **settings)` gives a `LocalWorker` on the project's database."""
+    from tests.temporal.local_worker import LocalWorker
+
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(
+            LocalWorker(cluster, project, monkeypatch, **options)
+        )
+
+
+@pytest.fixture
+def worker(start_worker):
+    return start_worker()
+
+
+@pytest.fixture
+def temporal(cluster, project):
+    """`temporal(*arguments)` runs `mavenscan temporal` in this process."""
+
+    def run(*arguments):
+        env = {"MAVENSCAN_DATABASE": str(project.database), **cluster.env}
+        words = ["temporal", *map(str, arguments)]
+        result = CliRunner(env=env).invoke(main, words, catch_exceptions=False)
+        return Result(result.exit_code, result.stdout, result.stderr)
+
+    return run

@@ -30,18 +30,18 @@ def server(serve):
     return serve(repository)
 
 
-def test_a_corrupt_jar_publishes_nothing_until_it_is_mended(crew, server, tmp_path):
+def test_a_corrupt_jar_publishes_nothing_until_it_is_mended(worker, temporal, server, tmp_path):
     dest = tmp_path / "sets" / "100% acme"
-    command = ("temporal", "download", "org.acme:lib", "--repo", server.url, "--dest", dest)
+    command = ("download", "org.acme:lib", "--repo", server.url, "--dest", dest)
     good = server.repository.file(JAR).body
     server.repository.put(JAR, good[:-1] + b"!")
-    failed = crew.project.run(*command, "--wait")
+    failed = temporal(*command, "--wait")
     assert failed.code == 1
     assert f"Nothing was published: {JAR}" in failed.stderr
     assert list(dest.parent.iterdir()) == []
 
     server.repository.put(JAR, good)
-    assert "Published 6 files" in crew.project.run(*command, "--wait").output
+    assert "Published 6 files" in temporal(*command, "--wait").output
     assert list(dest.parent.iterdir()) == [dest]
     listed = {
         f["path"]: f["sha1"] for f in json.loads((dest / "manifest.json").read_text())["files"]
@@ -54,23 +54,23 @@ def test_a_corrupt_jar_publishes_nothing_until_it_is_mended(crew, server, tmp_pa
     assert (dest / JAR).read_bytes() == good
 
     # A set that is there is neither replaced nor taken for this run's and withdrawn.
-    assert "exists" in crew.project.run(*command, "--wait").stderr
+    assert "exists" in temporal(*command, "--wait").stderr
     assert (dest / JAR).read_bytes() == good
 
 
-def test_a_cancellation_leaves_nothing(crew, server, tmp_path):
+def test_a_cancellation_leaves_nothing(cluster, worker, server, tmp_path):
     server.intercept = lambda request: Reply(stall=True) if request.path == JAR else None
     wanted = FileSet(server.url, str(tmp_path / "set"), {"select": "org.acme:lib"})
-    crew.cluster.wait(client.start_download(crew.cluster.client, wanted))
+    cluster.wait(client.start_download(cluster.client, wanted))
     wait_until(lambda: any(request.path == JAR for request in server.log), 150)
     assert list(tmp_path.rglob("lib-1.0.jar"))
     assert not (tmp_path / "set").exists()
 
-    handle = crew.cluster.client.get_workflow_handle(wanted.id)
-    crew.cluster.wait(handle.cancel())
+    handle = cluster.client.get_workflow_handle(wanted.id)
+    cluster.wait(handle.cancel())
     with pytest.raises(WorkflowFailureError):
-        crew.cluster.result(handle)
-    assert crew.cluster.state(wanted.id) == "CANCELED"
+        cluster.result(handle)
+    assert cluster.state(wanted.id) == "CANCELED"
     assert list(tmp_path.iterdir()) == []
 
 

@@ -1,6 +1,5 @@
 """Pauses, outages, rations and allowances become timers and back-offs, not requests."""
 
-import psutil
 import pytest
 
 from mavenscan.sample import Reply, SampleRepository, generate
@@ -27,19 +26,18 @@ def one_group(components):
     return repository
 
 
-def test_a_hosts_pause_becomes_a_durable_timer(crew, serve):
+def test_a_hosts_pause_becomes_a_durable_timer(cluster, worker, serve):
     server = serve(generate(1), intercept=lambda _: Reply(429, headers={"Retry-After": "1800"}))
-    handle = crew.cluster.scan(server)
-    assert timer_of(crew.cluster, f"toplevel:{server.url}") == pytest.approx(1800, abs=60)
-    crawls = psutil.Process(crew.worker.pid).children()
-    assert not [crawl for crawl in crawls if f"repo={server.url}" in crawl.cmdline()]
+    handle = cluster.scan(server)
+    assert timer_of(cluster, f"toplevel:{server.url}") == pytest.approx(1800, abs=60)
+    assert [crawl.is_running for crawl in worker.crawls] == [False]
     assert len(server.log) == 1
-    assert "429" in crew.cluster.status(server).last_problem
-    crew.cluster.wait(handle.cancel())
+    assert "429" in cluster.status(server).last_problem
+    cluster.wait(handle.cancel())
 
 
-def test_an_outage_backs_off_until_it_is_over(crew, serve):
-    cluster, server = crew.cluster, serve(generate(1))
+def test_an_outage_backs_off_until_it_is_over(cluster, worker, serve):
+    server = serve(generate(1))
     server.stop()
     handle, child = cluster.scan(server, once=True), f"toplevel:{server.url}"
     wait_until(lambda: child in cluster.running(), TIMEOUT)
@@ -54,18 +52,18 @@ def test_an_outage_backs_off_until_it_is_over(crew, serve):
     assert cluster.result(handle)["components"] == 1
 
 
-def test_subtrees_do_not_get_around_centrals_ration_of_listings(cluster, project, serve):
+def test_subtrees_do_not_get_around_centrals_ration_of_listings(cluster, start_worker, serve):
     server = serve(one_group(20))
     central = {"MAVENSCAN_PROFILE": "central", "MAVENSCAN_REQUESTS_PER_MINUTE": 6000}
-    cluster.worker(project, **central, MAVENSCAN_LISTINGS_PER_DAY=6)
+    start_worker(**central, MAVENSCAN_LISTINGS_PER_DAY=6)
     cluster.scan(server)
     assert timer_of(cluster, f"subtree:{server.url}com/only/") > 0
     assert sum(request.target.endswith("/") for request in server.log) == 6
 
 
-def test_a_fifth_of_the_allowance_is_left_for_links(cluster, project, serve):
+def test_a_fifth_of_the_allowance_is_left_for_links(cluster, start_worker, serve):
     server = serve(one_group(40))
-    cluster.worker(project, MAVENSCAN_REQUESTS_PER_DAY=30)
+    start_worker(MAVENSCAN_REQUESTS_PER_DAY=30)
     handle = cluster.scan(server)
     assert timer_of(cluster, f"subtree:{server.url}com/only/") > 0
     routine = len(server.log)

@@ -6,7 +6,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from mavenscan.cli import main
 from tests.support import CHECKOUT, needs
 from tests.support.waiting import free_port
 
@@ -26,12 +28,12 @@ def test_without_the_extra_there_is_help_and_the_way_to_install_it(project):
 
 
 @pytest.mark.parametrize("command", ["worker", "status"])
-def test_an_unreachable_server_gets_one_line(project, command):
+def test_an_unreachable_server_gets_one_line(command):
     needs.module("temporalio")
     address = f"127.0.0.1:{free_port()}"
-    result = project.run("temporal", command, "--address", address)
+    result = CliRunner().invoke(main, ["temporal", command, "--address", address])
     [line] = result.output.splitlines()
-    assert (result.code, f"No Temporal server answers at {address}." in line) == (4, True)
+    assert (result.exit_code, f"No Temporal server answers at {address}." in line) == (4, True)
 
 
 def test_the_compose_file_is_valid_and_publishes_only_on_loopback():

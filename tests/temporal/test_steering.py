@@ -29,9 +29,11 @@ def crawls(worker):
     return psutil.Process(worker.pid).children()
 
 
-def test_a_signalled_link_is_fetched_next_also_across_continue_as_new(cluster, project, serve):
+def test_a_signalled_link_is_fetched_next_also_across_continue_as_new(
+    cluster, start_worker, temporal, serve
+):
     server = serve(backlog("left", "right"))
-    cluster.worker(project, "--slots=2", MAVENSCAN_REQUESTS_PER_MINUTE=360)
+    start_worker(slots=2, MAVENSCAN_REQUESTS_PER_MINUTE=360)
     # Every round continues as new.
     handle = cluster.scan(server, history_limit=1)
     wait_until(lambda: busy_in(server, "left", "right"), TIMEOUT)
@@ -46,7 +48,7 @@ def test_a_signalled_link_is_fetched_next_also_across_continue_as_new(cluster, p
     for name in names:
         server.repository.release("org.urgent", name, "1.0")
     runs = cluster.status(server).runs
-    assert project.run("temporal", "add", "org.urgent:link0").code == 0
+    assert temporal("add", "org.urgent:link0").code == 0
     # The query waits its turn behind the signal. From then on the link is in the database.
     wait_until(lambda: cluster.status(server).pending_links == 0, TIMEOUT)
     stored_at = len(server.log)
@@ -62,19 +64,19 @@ def test_a_signalled_link_is_fetched_next_also_across_continue_as_new(cluster, p
     assert status.due > 100
 
 
-def test_pause_resume_terminate_and_cancel(crew, serve):
-    cluster, server = crew.cluster, serve(backlog("only"), delay=0.2)
+def test_pause_resume_terminate_and_cancel(cluster, worker, temporal, serve):
+    server = serve(backlog("only"), delay=0.2)
     handle, child = cluster.scan(server), f"subtree:{server.url}com/only/"
     wait_until(lambda: busy_in(server, "only"), TIMEOUT)
 
-    assert crew.project.run("temporal", "pause", "--repo", server.url).code == 0
+    assert temporal("pause", "--repo", server.url).code == 0
     wait_until(lambda: cluster.state(child) == "CANCELED", TIMEOUT)
     before = len(server.log)
     time.sleep(1)
     status = cluster.status(server)
     assert (status.state, status.running, len(server.log)) == ("paused", [], before)
 
-    assert crew.project.run("temporal", "resume", "--repo", server.url).code == 0
+    assert temporal("resume", "--repo", server.url).code == 0
     wait_until(lambda: len(server.log) > before, TIMEOUT)
     cluster.wait(handle.terminate())
     before = len(server.log)
@@ -84,7 +86,7 @@ def test_pause_resume_terminate_and_cancel(crew, serve):
     # The next scanner adopts the child, and so takes it along when it is cancelled.
     cluster.scan(server)
     wait_until(lambda: cluster.status(server).running == ["subtree com/only/"], TIMEOUT)
-    assert crew.project.run("temporal", "cancel", "--repo", server.url).code == 0
+    assert temporal("cancel", "--repo", server.url).code == 0
     wait_until(lambda: cluster.state(child) == cluster.state(handle.id) == "CANCELED", TIMEOUT)
     assert cluster.status(server).state == "cancelled"
 
