@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import click
@@ -12,14 +11,20 @@ import click
 from mavenscan.cli.common import json_option, repo_option
 from mavenscan.cli.target_list import gather
 from mavenscan.config import Config, suggestion
+from mavenscan.downloads.options import Options
 from mavenscan.errors import BadInput, MissingExtra
 from mavenscan.maven.repository import CENTRAL, Repository
+from mavenscan.maven.resolution import Environment
 from mavenscan.store.queries.criteria import OPTIONS, Selection
 from mavenscan.temporal.contracts import FileSet, Scan
+from mavenscan.times import iso
 
 ROLES = ("scan", "download")
 # A file of patterns would have to be on the worker's disk.
-SET_ARGUMENTS = [*(name for name in OPTIONS if not name.startswith("select")), "classifiers"]
+SET_ARGUMENTS = [
+    *(name for name in OPTIONS if not name.startswith("select")),
+    *("classifiers", "dependencies", "java", "os"),
+]
 
 address_option = click.option(
     "--address", metavar="HOST:PORT", help="Instead of TEMPORAL_ADDRESS, or localhost:7233."
@@ -97,6 +102,7 @@ def status(repository: Repository | None, as_json: bool, address: str | None) ->
 @click.option(
     "-a", "extras", multiple=True, metavar="NAME=VALUE", help=f"Of: {', '.join(SET_ARGUMENTS)}."
 )
+@click.option("--dependencies", metavar="compile|runtime", help="The same as -a dependencies=.")
 @click.option("--wait", is_flag=True, help="Wait until the set is published, or has failed.")
 @repo_option
 @address_option
@@ -104,19 +110,25 @@ def download(
     patterns: tuple[str, ...],
     dest: str,
     extras: tuple[str, ...],
+    dependencies: str | None,
     wait: bool,
     repository: Repository | None,
     address: str | None,
 ) -> None:
     """Download a set of files, and publish all of it or nothing."""
     selection = {"select": ",".join(patterns)}
+    if dependencies is not None:
+        selection["dependencies"] = dependencies
     for name, _, value in (extra.partition("=") for extra in extras):
         if name not in SET_ARGUMENTS:
             raise BadInput(f"A set has no argument {name!r}. {suggestion(name, SET_ARGUMENTS)}")
         selection[name] = value
-    Selection.parse(selection)
-    folder = Path(dest).expanduser().resolve()
-    if not dest.strip() or not folder.name:
+    # Checked here, so that a mistake is refused before a workflow starts.
+    if (since := Selection.parse(selection).since) is not None:
+        # "7d" must mean the same moment to every batch.
+        selection["since"] = str(iso(since))
+    Environment.parse(selection.get("java"), selection.get("os"))
+    if not dest.strip() or not (folder := Options.parse({**selection, "dest": dest}).dest).name:
         raise BadInput("--dest must name a new folder.")
     wanted = FileSet(_or_default(repository).name, str(folder), selection)
     _command(address, "download", wanted, wait)

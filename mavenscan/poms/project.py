@@ -7,6 +7,7 @@ from mavenscan.errors import BadInput
 
 # The largest POMs in use are about 1 MB.
 MAX_BYTES = 16 * 1024 * 1024
+_OTHER_FILES = (".txt", ".csv", ".json", ".gradle", ".kts", ".toml", ".lockfile", ".sbt")
 
 
 def project_file(path: PurePath) -> Path:
@@ -14,6 +15,10 @@ def project_file(path: PurePath) -> Path:
     try:
         file = Path(path).expanduser()
         file = file / "pom.xml" if file.is_dir() else file
+        if file.suffix in _OTHER_FILES:
+            raise BadInput(
+                f"{path} is not a pom.xml. To read roots from a list, use `mavenscan tree - < FILE`."
+            )
         if file.is_file():
             return file.resolve()
     except (OSError, RuntimeError, ValueError) as error:

@@ -30,12 +30,12 @@ def scanner_id(repository: str) -> str:
 
 @dataclass(frozen=True)
 class Job:
-    """A phase of a whole repository, or one subtree of it."""
+    """What one `CrawlJob` workflow crawls: a phase of a whole repository, or one subtree."""
 
     repository: str
     kind: str
     path: str = ""
-    # The id of the scan's database. A worker with another would split the catalog and the gate.
+    # The id of the scan's database. A worker that has another database refuses the job.
     database: str | None = field(default=None, compare=False)
 
     @property
@@ -56,12 +56,12 @@ class Outcome:
     requests: int = 0
     # Seconds before the job may go on.
     wait: float = 0
-    # What holds it up.
+    # Why it has to wait, or why it failed.
     problem: str | None = None
 
 
 @dataclass(frozen=True)
-class Report:
+class BatchReport:
     job: Job
     outcome: Outcome
 
@@ -76,7 +76,7 @@ class Totals:
 
 @dataclass(frozen=True)
 class Survey:
-    """A scanner's question: which jobs have work, apart from these?"""
+    """Asks which jobs have work to do, apart from those that are running or delayed."""
 
     repository: str
     running: list[Job]
@@ -93,7 +93,7 @@ class Findings:
     # Seconds until more falls due.
     quiet_for: float
     totals: Totals
-    # Nothing is known of the repository, not even a start.
+    # The frontier has no row for this repository, so its root has never been read.
     is_blank: bool
     database: str
 
@@ -106,7 +106,7 @@ class Links:
 
 
 @dataclass(frozen=True)
-class Rest:
+class Delay:
     """A job that is not to be started again before a time."""
 
     job: Job
@@ -116,7 +116,7 @@ class Rest:
 
 @dataclass
 class ScanState:
-    """All that a scanner knows. One run hands it to the next."""
+    """All that a scanner knows. It is passed on when the workflow continues as new."""
 
     database: str | None = None
     paused: bool = False
@@ -124,7 +124,7 @@ class ScanState:
     # Links were stored after the last job for them began, which may have missed them.
     has_new_links: bool = False
     running: list[Job] = field(default_factory=list)
-    resting: list[Rest] = field(default_factory=list)
+    resting: list[Delay] = field(default_factory=list)
     totals: Totals = Totals()
     requests: int = 0
     runs: int = 0

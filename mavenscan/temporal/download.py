@@ -18,7 +18,7 @@ Step = Callable[[FileSet], None]
 class DownloadSet:
     @workflow.run
     async def run(self, wanted: FileSet) -> SetSummary:
-        # Each is noted before its step, which can take effect and still be reported as failed.
+        # A compensation is noted before its step runs, since a step can take effect and yet fail.
         compensations: list[Step] = [sets.discard_staging]
         try:
             await workflow.execute_activity(sets.stage_set, wanted, **FILES)
@@ -29,9 +29,9 @@ class DownloadSet:
             await workflow.execute_activity(sets.publish_set, wanted, **FILES)
             raise_if_cancelled()
         except (Exception, asyncio.CancelledError):
-            await _come_what_may(compensations[::-1], wanted)
+            await _run_despite_cancellation(compensations[::-1], wanted)
             raise
-        await _come_what_may([sets.discard_staging], wanted)
+        await _run_despite_cancellation([sets.discard_staging], wanted)
         return summary
 
     async def _fetch(self, wanted: FileSet) -> None:
@@ -47,7 +47,7 @@ class DownloadSet:
                 await workflow.sleep(outcome.wait, summary=outcome.problem)
 
 
-async def _come_what_may(steps: list[Step], wanted: FileSet) -> None:
+async def _run_despite_cancellation(steps: list[Step], wanted: FileSet) -> None:
     """Run steps to their end, even if the workflow is cancelled meanwhile."""
 
     async def run_all() -> None:

@@ -21,15 +21,16 @@ from mavenscan.store.queue import gates
 
 # A crawl stops within five seconds. One that has not after this many is stuck.
 STOP_SECONDS = 10
-# The longest that a batch stands back for added targets, some of which may be impossible to read.
+# A batch waits at most this many seconds for added targets, since some may never be readable.
 PATIENCE = 30
 POLL = 0.1
 
 
-class Tether:
-    """Tells the worker how the crawl ended, and stops it when the worker lets go of its input.
+class WorkerConnection:
+    """Tells the worker how the crawl ended, and stops the crawl when its standard input closes.
 
-    The system closes that pipe for a worker that is killed, so no crawl outlives one.
+    The worker holds the other end of that pipe. The system closes it if the worker is killed, so
+    no crawl outlives its worker.
     """
 
     def __init__(self, run: Run) -> None:
@@ -37,12 +38,12 @@ class Tether:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        tether = cls(Run.of(crawler))
-        crawler.signals.connect(tether._hold_on, signals.spider_opened)
-        crawler.signals.connect(tether._report, signals.engine_stopped)
-        return tether
+        extension = cls(Run.of(crawler))
+        crawler.signals.connect(extension._watch_input, signals.spider_opened)
+        crawler.signals.connect(extension._report, signals.engine_stopped)
+        return extension
 
-    def _hold_on(self) -> None:
+    def _watch_input(self) -> None:
         threading.Thread(target=_stop_at_end_of_input, daemon=True).start()
 
     def _report(self) -> None:
@@ -58,7 +59,7 @@ def _stop_at_end_of_input() -> None:
 
 
 class _VisitGuard:
-    """A downloader middleware that has a say before each routine visit begins."""
+    """A downloader middleware that can delay or end the crawl before each routine visit."""
 
     def __init__(self, spider: FrontierSpider) -> None:
         self._spider, self._run = spider, spider.run
@@ -87,7 +88,7 @@ class AddedOnly(_VisitGuard):
 
 
 class GiveWay(_VisitGuard):
-    """Lets added targets go first, wherever they lie, and leaves them a part of the allowance."""
+    """Lets added targets go first, even another crawl's, and leaves them some daily allowance."""
 
     _patience: float = PATIENCE
 

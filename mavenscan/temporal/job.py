@@ -12,9 +12,9 @@ with workflow.unsafe.imports_passed_through():
         SCAN_QUEUE,
         SUBTREE,
         SUBTREE_QUEUE,
+        BatchReport,
         Job,
         Outcome,
-        Report,
         scanner_id,
     )
     from mavenscan.temporal.crawling import Crawling
@@ -24,7 +24,7 @@ BATCHES_PER_RUN = 50
 
 
 def raise_if_cancelled() -> None:
-    """A step that ends well just as it is cancelled swallows the cancellation."""
+    """A step that succeeds just as the workflow is cancelled raises nothing, so check here."""
     if workflow.cancellation_reason() is not None:
         raise asyncio.CancelledError
 
@@ -59,7 +59,7 @@ class CrawlJob:
         return await workflow.execute_activity_method(Crawling.crawl_batch, job, **options)
 
     async def _report(self, job: Job, outcome: Outcome) -> None:
-        """By id and not as a result, since the run that started this one may be long gone."""
+        """Signal the scanner by its id, because the run that started this job may have ended."""
         scanner = workflow.get_external_workflow_handle(scanner_id(job.repository))
         with suppress(ApplicationError):  # There is no scanner any more.
-            await scanner.signal("report", Report(job, outcome))
+            await scanner.signal("report", BatchReport(job, outcome))

@@ -19,7 +19,7 @@ BOOKKEEPING = ActivityConfig(
     ),
 )
 
-# An outage backs off for as long as it lasts. The heartbeat finds a dead worker.
+# In an outage it is retried without end, ever more slowly. Missing heartbeats show a dead worker.
 BATCH = ActivityConfig(
     start_to_close_timeout=BATCH_TIME + timedelta(minutes=2),
     heartbeat_timeout=timedelta(seconds=20),
@@ -67,7 +67,7 @@ VERIFY: ActivityConfig = {
     "heartbeat_timeout": timedelta(minutes=1),
 }
 
-# Nothing could undo a compensation that gave up, so it never does.
+# A compensation is retried without end, because nothing else would clean up after it.
 COMPENSATION = ActivityConfig(
     start_to_close_timeout=timedelta(minutes=30),
     retry_policy=RetryPolicy(maximum_interval=timedelta(minutes=5)),

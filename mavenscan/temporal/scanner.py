@@ -17,11 +17,11 @@ with workflow.unsafe.imports_passed_through():
         ADDED,
         BAD_INPUT,
         SUBTREE,
+        BatchReport,
+        Delay,
         Findings,
         Job,
         Links,
-        Report,
-        Rest,
         Scan,
         ScanStatus,
         Survey,
@@ -29,11 +29,12 @@ with workflow.unsafe.imports_passed_through():
     from mavenscan.temporal.job import CrawlJob, raise_if_cancelled
     from mavenscan.temporal.policies import BOOKKEEPING
 
-# Seconds between rounds when no signal comes: while subtrees are being found and there is room
-# for one, while other children run, and at most.
-DISCOVERING, BUSY, IDLE = 5, 30, 300
+# Seconds between rounds when no signal comes.
+DISCOVERING = 5  # While subtrees are being found, and there is room to scan another.
+BUSY = 30  # While children are running.
+IDLE = 300  # The longest wait.
 LINKS_PER_ROUND = 200
-# If this many subtrees cannot be scanned, the next one would fare no better.
+# When this many jobs are delayed, no new subtree is started: it would probably fail too.
 MOST_RESTING = 50
 
 
@@ -44,8 +45,8 @@ class RepositoryScanner:
         self._scan, self._state = scan, scan.state
         self._state.runs += 1
         self._ending: str | None = None
-        # A signal has come since the round began.
-        self._stirred = False
+        # Whether a signal has come, or a child has ended, since the round began.
+        self._has_news = False
 
     @workflow.run
     async def run(self, scan: Scan) -> ScanStatus:
@@ -62,18 +63,18 @@ class RepositoryScanner:
     @workflow.signal
     def add(self, targets: str | list[str]) -> None:
         self._state.links += [targets] if isinstance(targets, str) else targets
-        self._stirred = True
+        self._has_news = True
 
     @workflow.signal
     def pause(self) -> None:
-        self._state.paused = self._stirred = True
+        self._state.paused = self._has_news = True
 
     @workflow.signal
     def resume(self) -> None:
-        self._state.paused, self._stirred = False, True
+        self._state.paused, self._has_news = False, True
 
     @workflow.signal
-    def report(self, report: Report) -> None:
+    def report(self, report: BatchReport) -> None:
         """From a child, after each of its batches."""
         state, job, outcome = self._state, report.job, report.outcome
         if job not in state.running:
@@ -83,8 +84,8 @@ class RepositoryScanner:
         if outcome.done:
             self._forget([job])
             if outcome.wait and not (job.kind == ADDED and state.has_new_links):
-                state.resting.append(Rest(job, workflow.time() + outcome.wait, outcome.problem))
-        self._stirred = True
+                state.resting.append(Delay(job, workflow.time() + outcome.wait, outcome.problem))
+        self._has_news = True
 
     @workflow.query
     def status(self) -> ScanStatus:
@@ -104,7 +105,7 @@ class RepositoryScanner:
     async def _run_rounds(self) -> None:
         state = self._state
         while True:
-            self._stirred = False
+            self._has_news = False
             await self._store_links()
             findings = await self._survey()
             if state.paused:
@@ -113,7 +114,7 @@ class RepositoryScanner:
                 for job in findings.due:
                     await self._start(replace(job, database=state.database))
             raise_if_cancelled()
-            if not (self._stirred or state.links or state.running or state.paused):
+            if not (self._has_news or state.links or state.running or state.paused):
                 self._fail_if_no_repository(findings)
                 if self._scan.once:
                     return
@@ -143,13 +144,17 @@ class RepositoryScanner:
         state.resting = [rest for rest in state.resting if rest.until > workflow.time()]
         resting = [rest.job for rest in state.resting]
         survey = Survey(
-            self._scan.repository, list(state.running), resting, self._room(), state.database
+            self._scan.repository,
+            list(state.running),
+            resting,
+            self._free_subtree_slots(),
+            state.database,
         )
         findings = await workflow.execute_activity_method(Bookkeeping.survey, survey, **BOOKKEEPING)
         state.totals, state.database = findings.totals, findings.database
         if findings.ended:
             self._forget(findings.ended)
-            self._stirred = True
+            self._has_news = True
         return findings
 
     async def _start(self, job: Job) -> None:
@@ -166,11 +171,11 @@ class RepositoryScanner:
                 parent_close_policy=workflow.ParentClosePolicy.ABANDON,
                 cancellation_type=workflow.ChildWorkflowCancellationType.ABANDON,
             )
-            # Its report says how it ended. Unless its error is looked at, asyncio logs that.
+            # The child reports how it ended. Reading its error here keeps asyncio from logging it.
             child.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
 
     async def _cancel_children(self) -> None:
-        """What they had left to do is in the frontier, where a later round finds it again."""
+        """Their unfinished work stays in the frontier, where a later round finds it again."""
         for job in list(self._state.running):
             with suppress(ApplicationError):  # It has ended by itself.
                 await workflow.get_external_workflow_handle(job.id).cancel()
@@ -178,16 +183,18 @@ class RepositoryScanner:
     async def _wait(self, findings: Findings) -> None:
         state = self._state
         seconds = BUSY if state.running else min(max(findings.quiet_for, BUSY), IDLE)
-        if self._room() and any(job.kind in ("toplevel", "expand") for job in state.running):
+        if self._free_subtree_slots() and any(
+            job.kind in ("toplevel", "expand") for job in state.running
+        ):
             seconds = DISCOVERING
         with suppress(TimeoutError):
             await workflow.wait_condition(
-                lambda: self._stirred or bool(state.links),
+                lambda: self._has_news or bool(state.links),
                 timeout=IDLE if state.paused else seconds,
                 timeout_summary="until the next round",
             )
 
-    def _room(self) -> int:
+    def _free_subtree_slots(self) -> int:
         state = self._state
         if len(state.resting) >= MOST_RESTING:
             return 0

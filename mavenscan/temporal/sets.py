@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
+from mavenscan.maven.coordinates import METADATA
 from mavenscan.maven.repository import Repository
 from mavenscan.temporal.contracts import BAD_INPUT, BAD_SET, FileSet, Outcome, SetSummary
 from mavenscan.temporal.policies import BATCH_REQUESTS
@@ -25,7 +26,7 @@ _LISTED = ("path", "group_id", "artifact_id", "version", "size", "sha1", "status
 
 @dataclass(frozen=True, slots=True)
 class Staging:
-    """It lies beside the set's folder, and so on the same file system."""
+    """The folder in which a set is put together. It is beside `dest`, so one rename can move it."""
 
     dest: Path
 
@@ -55,7 +56,7 @@ class Staging:
 def stage_set(wanted: FileSet) -> None:
     staging = Staging.of(wanted)
     _require_free(staging, wanted)
-    discard_staging(wanted)  # A terminated run has had no chance to.
+    discard_staging(wanted)  # A run that was terminated has left its folder behind.
     try:
         staging.files.mkdir(parents=True)
     except OSError as error:
@@ -75,14 +76,15 @@ class Fetching:
         feed = (staging.folder / f"{uuid.uuid4().hex}.jsonl").as_uri()
         settings = {
             "FEEDS": {feed: {"format": "jsonlines"}},
-            # What was had is forgotten with the staging folder, so a later run fetches it again.
+            # The download record goes with the staging folder, so a later run starts afresh.
             "DELTAFETCH_DIR": staging.folder / "memory",
         }
         repository = Repository.parse(wanted.repository)
         outcome = await self._runner.run("binaries", repository, arguments, settings)
         for item in await asyncio.to_thread(staging.items):
             if item["status"] == "failed":
-                name = item["path"] or f"{item['group_id']}:{item['artifact_id']}"
+                parts = (item["group_id"], item["artifact_id"], item["version"])
+                name = item["path"] or ":".join(filter(None, parts))
                 _fail(f"{name}: {item['cause']}")
         if outcome.done and outcome.problem:
             _fail(outcome.problem)
@@ -100,14 +102,15 @@ def verify_set(wanted: FileSet) -> SetSummary:
     for path, item in delivered.items():
         if _sha1(staging.files / path) != item["sha1"]:
             _fail(f"{path} was changed or removed after its download")
-    if len(delivered) != sum(
-        file.is_file() for file in staging.files.rglob("*") if file != manifest
-    ):
+    on_disk = (file for file in staging.files.rglob("*") if file.is_file() and file != manifest)
+    others = sorted({file.relative_to(staging.files).as_posix() for file in on_disk} - {*delivered})
+    # With dependencies, the spider also writes the version lists that Maven needs for ranges.
+    if any(Path(path).name != METADATA for path in others):
         _fail("The staging folder holds files that no download has reported")
     files = [{name: delivered[path][name] for name in _LISTED} for path in sorted(delivered)]
     with manifest.open("w", encoding="utf-8") as file:
         content = {"repository": wanted.repository, "selection": wanted.selection, "files": files}
-        json.dump(content, file, indent=2)
+        json.dump({**content, "version_lists": others}, file, indent=2)
         file.flush()
         os.fsync(file.fileno())
     unverified = sum(each["status"] == "unverified" for each in files)

@@ -27,7 +27,10 @@ HEARTBEAT_SECONDS = 2
 # A pause up to this long is waited out in the process. A longer one becomes a workflow's timer.
 SHORT_PAUSE = 10
 _UNREACHABLE = 4
-_SETTINGS = {"EXTENSIONS": {"mavenscan.temporal.inside.Tether": 0}, "LOG_LEVEL": "WARNING"}
+_SETTINGS = {
+    "EXTENSIONS": {"mavenscan.temporal.inside.WorkerConnection": 0},
+    "LOG_LEVEL": "WARNING",
+}
 
 
 class SpiderRunner:
@@ -44,8 +47,8 @@ class SpiderRunner:
         is_routine: bool = False,
     ) -> Outcome:
         """Routine work leaves a part of the day's allowance to the rest."""
-        if holdup := await asyncio.to_thread(self._holdup, repository, is_routine):
-            return holdup
+        if wait := await asyncio.to_thread(self._long_wait, repository, is_routine):
+            return wait
         command = _command(spider, {"repo": repository.url, **arguments}, {**_SETTINGS, **settings})
         process = await start_process(command)
         assert process.stdin is not None
@@ -54,16 +57,16 @@ class SpiderRunner:
             while not (await asyncio.wait([output], timeout=HEARTBEAT_SECONDS))[0]:
                 activity.heartbeat()
                 with suppress(DatabaseUnavailable):
-                    if await asyncio.to_thread(self._holdup, repository, is_routine=False):
+                    if await asyncio.to_thread(self._long_wait, repository, is_routine=False):
                         process.stdin.close()
         finally:
-            process.stdin.close()  # `Tether` stops the crawl.
+            process.stdin.close()  # `WorkerConnection` stops the crawl.
             await asyncio.wait([output])
         report, log = output.result()
         logger.info("%s\n%s", activity.info().workflow_id, textwrap.indent(log, "  "))
         return self._outcome(await process.wait(), report, log.rpartition("\n")[2])
 
-    def _holdup(self, repository: Repository, is_routine: bool) -> Outcome | None:
+    def _long_wait(self, repository: Repository, is_routine: bool) -> Outcome | None:
         """The wait that the host's gate imposes, if it is too long to spend in a process."""
         host = repository.host
         with self._database.read() as tx:
@@ -116,7 +119,7 @@ def _command(
 
 
 async def _output(process: Process) -> tuple[str, str]:
-    """`Tether`'s report, and the crawl's log."""
+    """`WorkerConnection`'s report, and the crawl's log."""
     assert process.stdout is not None
     assert process.stderr is not None
     report, log = await asyncio.gather(process.stdout.read(), process.stderr.read())

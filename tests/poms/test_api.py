@@ -1,10 +1,12 @@
 """Trees, differences, classpaths and dependents through `mavenscan.api`."""
 
+import re
 from pathlib import Path
 
 import pytest
 
 from mavenscan.api import BadInput, Catalog, Unresolved
+from tests.support import CHECKOUT
 
 
 @pytest.fixture
@@ -45,3 +47,13 @@ def test_classpaths_and_dependents(catalog, shop):
         ("web", "2.0"),
     ]
     assert catalog.coverage().poms_read == len(shop.gavs())
+
+
+def test_the_manuals_example(store, shop, monkeypatch, capsys):
+    monkeypatch.setenv("MAVENSCAN_DATABASE", store.fill(shop).where)
+    page = (CHECKOUT / "docs/python-api.md").read_text()
+    exec(re.findall(r"```python\n(.*?)```", page, re.S)[1], {})
+    assert capsys.readouterr().out.splitlines() == [
+        "ok ['app', 'web', 'log', 'yaml', 'db']",
+        *("app 1.0 2.0", "web 1.0 2.0", "log 2.0 1.0", "db 1.1 1.1"),
+    ]

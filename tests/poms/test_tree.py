@@ -70,6 +70,7 @@ def test_roots_as_people_write_them(store, shop):
     ("arguments", "words"),
     [
         (["guava"], "There is no file guava"),
+        (["roots.txt"], "tree - < FILE"),
         (["g:a:"], "is not GROUP:ARTIFACT:VERSION"),
         (["g:a:.."], "is not GROUP:ARTIFACT:VERSION"),
         (["g:a\0:1"], "is not GROUP:ARTIFACT:VERSION"),

@@ -58,6 +58,20 @@ def test_a_corrupt_jar_publishes_nothing_until_it_is_mended(worker, temporal, se
     assert (dest / JAR).read_bytes() == good
 
 
+def test_a_set_with_dependencies_holds_what_maven_needs(worker, temporal, server, tmp_path):
+    for version in ("1.0", "2.0"):
+        server.repository.release("org.acme", "app", version, dependencies=["org.acme:lib:[2,3)"])
+    dest = tmp_path / "set"
+    command = ("download", "org.acme:app:2.0", "--repo", server.url, "--dest", dest, "--wait")
+    assert "not compile or runtime" in temporal(*command, "-a", "dependencies=all").stderr
+    result = temporal(*command, "--dependencies", "runtime", "-a", "with_previous=1")
+    assert "Published 6 files" in result.output
+    manifest = json.loads((dest / "manifest.json").read_text())
+    jars = [each["path"] for each in manifest["files"] if each["path"].endswith(".jar")]
+    assert jars == ["org/acme/app/1.0/app-1.0.jar", "org/acme/app/2.0/app-2.0.jar", JAR]
+    assert manifest["version_lists"] == ["org/acme/lib/maven-metadata.xml"]
+
+
 def test_a_cancellation_leaves_nothing(cluster, worker, server, tmp_path):
     server.intercept = lambda request: Reply(stall=True) if request.path == JAR else None
     wanted = FileSet(server.url, str(tmp_path / "set"), {"select": "org.acme:lib"})
