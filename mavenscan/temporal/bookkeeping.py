@@ -1,4 +1,4 @@
-"""The scanner's activities: what is due, and links that were signalled."""
+"""The scanner's activities: finding what is due, and storing the targets that were signalled."""
 
 import asyncio
 from itertools import islice
@@ -23,9 +23,10 @@ from mavenscan.store.queue.jobs import database_id
 from mavenscan.store.queue.scope import Scope
 from mavenscan.temporal.contracts import (
     ADDED,
+    DELIVER,
     SUBTREE,
     WRONG_DATABASE,
-    Findings,
+    DueWork,
     Job,
     Links,
     Survey,
@@ -36,8 +37,6 @@ from mavenscan.times import DAY
 
 # Leaves room for the repository's URL in a workflow id, which has 1,000 bytes.
 MAX_SUBTREE_BYTES = 500
-# The kind of job that delivers the events and downloads that follows have waiting.
-DELIVER = "deliver"
 
 
 class Bookkeeping:
@@ -45,7 +44,7 @@ class Bookkeeping:
         self._database = database
 
     @activity.defn
-    async def survey(self, survey: Survey) -> Findings:
+    async def survey(self, survey: Survey) -> DueWork:
         # A child that was terminated has sent no report.
         ended = [job for job in survey.running if not await _is_running(job)]
         return await asyncio.to_thread(self._look, survey, ended)
@@ -64,7 +63,7 @@ class Bookkeeping:
                     problem = printable(f"A link was left out: {error}", 400)
         return problem
 
-    def _look(self, survey: Survey, ended: list[Job]) -> Findings:
+    def _look(self, survey: Survey, ended: list[Job]) -> DueWork:
         self._database.sync_clock()
         with self._database.write() as tx:
             require_database(tx, survey.database)
@@ -91,7 +90,7 @@ class Bookkeeping:
             later = [*times.values(), delivery_at or 0]
             later += [tx.now + checks.seconds_between_looks(followed)] if followed else []
             left = status.progress(tx, Scope(stored.id))
-            return Findings(
+            return DueWork(
                 [job for job in jobs if job not in survey.running + survey.resting],
                 ended,
                 min((at - tx.now for at in later if at > tx.now), default=DAY),
@@ -102,7 +101,7 @@ class Bookkeeping:
 
 
 def require_database(tx: Transaction, expected: str | None) -> None:
-    """The activity is tried again, so a worker with the right database gets its turn."""
+    """Fail the activity, so that Temporal retries it and a worker with the right database can."""
     if expected not in (None, database_id(tx)):
         message = (
             "This worker's MAVENSCAN_DATABASE is not the one that the scan began in. "
@@ -125,7 +124,7 @@ def _subtrees(tx: Transaction, stored: repositories.StoredRepository, survey: Su
 
 
 def _nameable(path: str, repository: Repository) -> str:
-    """A directory whose name no spider argument can spell is scanned from above."""
+    """The directory, or if no spider argument can name it, the nearest one above that can be."""
     for candidate in sorted([path, *ancestors(path)], key=len, reverse=True):
         try:
             is_spelled = Target.parse(f"/{candidate}", repository) == Target(candidate)

@@ -21,6 +21,7 @@ BAD_SET = "BadSet"
 
 # The jobs that are not named after their spider.
 ADDED = "added"
+DELIVER = "deliver"
 SUBTREE = "subtree"
 
 
@@ -86,7 +87,7 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Findings:
+class DueWork:
     due: list[Job]
     # Those of `running` whose workflows have closed.
     ended: list[Job]

@@ -8,15 +8,16 @@ from temporalio import activity
 from mavenscan.maven.repository import Repository
 from mavenscan.store import repositories
 from mavenscan.store.database import Database
-from mavenscan.temporal.bookkeeping import DELIVER, require_database
-from mavenscan.temporal.contracts import ADDED, SUBTREE, Job, Outcome
+from mavenscan.temporal.bookkeeping import require_database
+from mavenscan.temporal.contracts import ADDED, DELIVER, SUBTREE, Job, Outcome
 from mavenscan.temporal.policies import BATCH_REQUESTS, BATCH_TIME
 from mavenscan.temporal.spider_process import SpiderRunner
 from mavenscan.times import DAY, MINUTE
 
 SPIDERS = {ADDED: "update", SUBTREE: "deepscan", DELIVER: "watch"}
 WALKS = ("toplevel", "expand", SUBTREE)
-# How long a finished job rests: components fall due one by one, and a process for each is waste.
+# Seconds before a finished job may start again. Components fall due one by one, and starting a
+# process for each would be wasteful.
 RESTS = {"update": MINUTE, "index": DAY, DELIVER: 5}
 
 
@@ -54,10 +55,10 @@ class Crawling:
 
 
 def _settings(job: Job) -> dict[str, object]:
-    courtesy = "AddedOnly" if job.kind == ADDED else "GiveWay"
+    middleware = "AddedOnly" if job.kind == ADDED else "AddedFirst"
     return {
         "CLOSESPIDER_TIMEOUT": int(BATCH_TIME.total_seconds()),
-        "DOWNLOADER_MIDDLEWARES": {f"mavenscan.temporal.inside.{courtesy}": 50},
+        "DOWNLOADER_MIDDLEWARES": {f"mavenscan.temporal.crawl_components.{middleware}": 50},
         # Jobs run side by side, and the host should not see four connections from each.
         "CONCURRENT_REQUESTS": 1,
     }

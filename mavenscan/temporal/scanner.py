@@ -19,7 +19,7 @@ with workflow.unsafe.imports_passed_through():
         SUBTREE,
         BatchReport,
         Delay,
-        Findings,
+        DueWork,
         Job,
         Links,
         Scan,
@@ -107,18 +107,18 @@ class RepositoryScanner:
         while True:
             self._has_news = False
             await self._store_links()
-            findings = await self._survey()
+            work = await self._survey()
             if state.paused:
                 await self._cancel_children()
             else:
-                for job in findings.due:
+                for job in work.due:
                     await self._start(replace(job, database=state.database))
             raise_if_cancelled()
             if not (self._has_news or state.links or state.running or state.paused):
-                self._fail_if_no_repository(findings)
+                self._fail_if_no_repository(work)
                 if self._scan.once:
                     return
-            await self._wait(findings)
+            await self._wait(work)
             # Nothing is awaited from here to the end of the run, so no signal can slip between.
             info = workflow.info()
             is_long = info.get_current_history_length() >= self._scan.history_limit
@@ -139,7 +139,7 @@ class RepositoryScanner:
             state.last_problem = problem or state.last_problem
             state.resting = [rest for rest in state.resting if rest.job.kind != ADDED]
 
-    async def _survey(self) -> Findings:
+    async def _survey(self) -> DueWork:
         state = self._state
         state.resting = [rest for rest in state.resting if rest.until > workflow.time()]
         resting = [rest.job for rest in state.resting]
@@ -150,12 +150,12 @@ class RepositoryScanner:
             self._free_subtree_slots(),
             state.database,
         )
-        findings = await workflow.execute_activity_method(Bookkeeping.survey, survey, **BOOKKEEPING)
-        state.totals, state.database = findings.totals, findings.database
-        if findings.ended:
-            self._forget(findings.ended)
+        work = await workflow.execute_activity_method(Bookkeeping.survey, survey, **BOOKKEEPING)
+        state.totals, state.database = work.totals, work.database
+        if work.ended:
+            self._forget(work.ended)
             self._has_news = True
-        return findings
+        return work
 
     async def _start(self, job: Job) -> None:
         self._state.running.append(job)
@@ -180,9 +180,9 @@ class RepositoryScanner:
             with suppress(ApplicationError):  # It has ended by itself.
                 await workflow.get_external_workflow_handle(job.id).cancel()
 
-    async def _wait(self, findings: Findings) -> None:
+    async def _wait(self, work: DueWork) -> None:
         state = self._state
-        seconds = BUSY if state.running else min(max(findings.quiet_for, BUSY), IDLE)
+        seconds = BUSY if state.running else min(max(work.quiet_for, BUSY), IDLE)
         if self._free_subtree_slots() and any(
             job.kind in ("toplevel", "expand") for job in state.running
         ):
@@ -203,7 +203,7 @@ class RepositoryScanner:
     def _forget(self, jobs: list[Job]) -> None:
         self._state.running = [job for job in self._state.running if job not in jobs]
 
-    def _fail_if_no_repository(self, findings: Findings) -> None:
+    def _fail_if_no_repository(self, work: DueWork) -> None:
         for rest in self._state.resting:
-            if findings.is_blank and rest.problem:
+            if work.is_blank and rest.problem:
                 raise ApplicationError(rest.problem, type=BAD_INPUT, non_retryable=True)

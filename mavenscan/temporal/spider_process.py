@@ -28,7 +28,7 @@ HEARTBEAT_SECONDS = 2
 SHORT_PAUSE = 10
 _UNREACHABLE = 4
 _SETTINGS = {
-    "EXTENSIONS": {"mavenscan.temporal.inside.WorkerConnection": 0},
+    "EXTENSIONS": {"mavenscan.temporal.crawl_components.WorkerConnection": 0},
     "LOG_LEVEL": "WARNING",
 }
 

@@ -23,9 +23,10 @@ TIMEOUT = 150
 
 
 class Cluster:
-    """A context manager. Its state outlasts `kill` and `start`."""
+    """A context manager. Unless it is `in_memory`, its state outlasts `kill` and `start`."""
 
-    def __init__(self, program="temporal"):
+    def __init__(self, program="temporal", in_memory=False):
+        self._in_memory = in_memory
         self._program, self._port = program, free_port()
         self.address = f"127.0.0.1:{self._port}"
         self.namespace = "default"
@@ -43,7 +44,8 @@ class Cluster:
         self._folder.cleanup()
 
     def start(self):
-        arguments = dev_server.arguments(self._port, Path(self._folder.name, "temporal.db"))
+        file = None if self._in_memory else Path(self._folder.name, "temporal.db")
+        arguments = dev_server.arguments(self._port, file)
         self._server = Process([self._program, *arguments], env=os.environ | dev_server.ENVIRONMENT)
         wait_until(lambda: "Server:" in self._server.stdout, TIMEOUT)
         self.client = self.wait(Client.connect(self.address, namespace=self.namespace))

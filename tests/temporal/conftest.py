@@ -13,7 +13,7 @@ def _temporal_server():
     needs.module("temporalio")
     from tests.temporal.cluster import Cluster
 
-    with Cluster(needs.program("temporal")) as cluster:
+    with Cluster(needs.program("temporal"), in_memory=True) as cluster:
         yield cluster
 
 

@@ -8,13 +8,15 @@ import asyncio
 import os
 import tempfile
 import threading
+from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
 from temporalio.client import Client
 
 from mavenscan.config import Config
-from mavenscan.temporal import spider_process, worker
+from mavenscan.temporal import policies, spider_process, worker
 from tests.support import CHECKOUT
 from tests.support.project import QUICK_SETTINGS, SCRIPTS
 from tests.support.warm import WarmProcess
@@ -29,6 +31,10 @@ class LocalWorker:
         self._config = Config.load(settings)
         self._env = os.environ | {name: str(value) for name, value in settings.items()}
         monkeypatch.setattr(spider_process, "start_process", self._start_crawl)
+        # Temporal takes a workflow that stalls for 2 s for deadlocked, but this one shares the GIL.
+        monkeypatch.setenv("TEMPORAL_DEBUG", "1")
+        quick = replace(policies.BATCH["retry_policy"], initial_interval=timedelta(seconds=0.2))
+        monkeypatch.setitem(policies.BATCH, "retry_policy", quick)
         for module in (spider_process, worker):
             monkeypatch.setattr(module, "HEARTBEAT_SECONDS", 0.2)
 

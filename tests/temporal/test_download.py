@@ -74,18 +74,18 @@ def test_a_set_with_dependencies_holds_what_maven_needs(worker, temporal, server
 
 def test_a_cancellation_leaves_nothing(cluster, worker, server, tmp_path):
     server.intercept = lambda request: Reply(stall=True) if request.path == JAR else None
-    wanted = FileSet(server.url, str(tmp_path / "set"), {"select": "org.acme:lib"})
+    wanted = FileSet(server.url, str(tmp_path / "sets/set"), {"select": "org.acme:lib"})
     cluster.wait(client.start_download(cluster.client, wanted))
     wait_until(lambda: any(request.path == JAR for request in server.log), 150)
     assert list(tmp_path.rglob("lib-1.0.jar"))
-    assert not (tmp_path / "set").exists()
+    assert not (tmp_path / "sets/set").exists()
 
     handle = cluster.client.get_workflow_handle(wanted.id)
     cluster.wait(handle.cancel())
     with pytest.raises(WorkflowFailureError):
         cluster.result(handle)
     assert cluster.state(wanted.id) == "CANCELED"
-    assert list(tmp_path.iterdir()) == []
+    assert list((tmp_path / "sets").iterdir()) == []
 
 
 @pytest.fixture

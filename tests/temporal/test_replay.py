@@ -24,19 +24,19 @@ from mavenscan.temporal.worker import SCAN_WORKFLOWS
 HISTORIES = Path(__file__).with_name("histories")
 STEPS = """\
             await self._store_links()
-            findings = await self._survey()
+            work = await self._survey()
 """
 SWAPPED = """\
-            findings = await self._survey()
+            work = await self._survey()
             await self._store_links()
 """
 PATCHED = """\
             if workflow.patched("survey-first"):
-                findings = await self._survey()
+                work = await self._survey()
                 await self._store_links()
             else:
                 await self._store_links()
-                findings = await self._survey()
+                work = await self._survey()
 """
 
 

@@ -87,7 +87,7 @@ class AddedOnly(_VisitGuard):
         self._run.stop(endings.FINISHED)
 
 
-class GiveWay(_VisitGuard):
+class AddedFirst(_VisitGuard):
     """Lets added targets go first, even another crawl's, and leaves them some daily allowance."""
 
     _patience: float = PATIENCE
