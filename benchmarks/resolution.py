@@ -30,8 +30,8 @@ def main(roots, first_seed):
         compare(seeds[start : start + SEEDS_PER_BATCH], counts)
     print(
         f"{counts['roots'] - counts['different']:,} of {counts['roots']:,} trees equal Maven's: "
-        f"{counts['ok']:,} ok, {counts['incomplete']:,} incomplete and {counts['failed']:,} failed, "
-        f"with {counts['nodes']:,} nodes.\n"
+        f"{counts['ok']:,} ok, {counts['incomplete']:,} incomplete and {counts['failed']:,} "
+        f"failed, with {counts['nodes']:,} nodes.\n"
         f"Of {counts['fetched']:,} files fetched for the trees that did not fail, Maven does not "
         f"read {counts['needless']:,}."
     )

@@ -51,9 +51,12 @@ class Constraint:
 
     def select(self, versions: Iterable[str]) -> tuple[str, ...]:
         """The versions inside the range, lowest first."""
-        # Equal versions, such as 1 and 1.0, stay in the order of Maven's hash map.
-        listed = hash_order(dict.fromkeys(versions))
-        return tuple(sorted(filter(self.admits, listed), key=generic_key))
+        listed = dict.fromkeys(versions)
+        inside = sorted(filter(self.admits, listed), key=generic_key)
+        if not all(map(compare, inside, inside[1:])):
+            # Equal versions, such as 1 and 1.0, stay in the order of Maven's hash map.
+            inside = sorted(filter(self.admits, hash_order(listed)), key=generic_key)
+        return tuple(inside)
 
     @property
     def only_version(self) -> str | None:

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from itertools import chain
 
 from mavenscan.maven.pom.model import Dependency, ManagementKey, by_key
-from mavenscan.maven.pom.validation import managed_error
+from mavenscan.maven.pom.validation import suspects
 
 
 class DependencyList:
@@ -32,8 +33,7 @@ class DependencyList:
         values = [*map(expand, self._templates)]
         if self._last is None or self._last[0] != values:
             replacements = dict(zip(self._templates, values, strict=True))
-            entries = [_replaced(entry, replacements) for entry in self.entries]
-            self._last = values, DependencyList(tuple(entries))
+            self._last = values, DependencyList(_replaced(self.entries, replacements))
         return self._last[1]
 
     @cached_property
@@ -65,9 +65,8 @@ class DependencyList:
         return {key: group for key, group in groups.items() if len(group) > 1}
 
     @cached_property
-    def suspects(self) -> tuple[Dependency, ...]:
-        """The entries that could make a dependency management invalid, on one system or another."""
-        return tuple([entry for entry in self.entries if managed_error(entry, windows=False)])
+    def suspects(self) -> list[Dependency]:
+        return suspects(self.entries)
 
     @cached_property
     def _without_repeats(self) -> "DependencyList | None":
@@ -76,13 +75,17 @@ class DependencyList:
     @cached_property
     def _templates(self) -> list[str]:
         """The different texts in this list that hold an expression."""
-        texts = {text for entry in self.entries for text in entry[:8]}
-        texts.update(text for entry in self.entries for pair in entry.exclusions for text in pair)
+        if not self.entries:
+            return []
+        *columns, exclusions = zip(*self.entries, strict=True)
+        texts = set().union(*columns, *chain.from_iterable(exclusions))
         return sorted(text for text in texts if text and "${" in text)
 
 
-def _replaced(entry: Dependency, replacements: dict[str, str]) -> Dependency:
-    get: Callable[..., str] = replacements.get
-    texts = entry[:8]
-    exclusions = entry.exclusions and tuple([(get(g, g), get(a, a)) for g, a in entry.exclusions])
-    return Dependency._make((*map(get, texts, texts), exclusions))
+def _replaced(entries: tuple[Dependency, ...], values: dict[str, str]) -> tuple[Dependency, ...]:
+    """Works a column at a time, since most columns have no expression and can stay as they are."""
+    get: Callable[..., str] = values.get
+    *columns, exclusions = zip(*entries, strict=True)
+    texts = [c if values.keys().isdisjoint(c) else map(get, c, c) for c in columns]
+    pairs = [each and tuple([(get(g, g), get(a, a)) for g, a in each]) for each in exclusions]
+    return tuple(map(Dependency._make, zip(*texts, pairs, strict=True)))

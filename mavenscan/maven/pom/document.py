@@ -20,7 +20,7 @@ _DECLARED = re.compile(rb"""<\?xml[^>]{0,200}?encoding\s*=\s*["']([\w.-]+)["']""
 _PROLOG = re.compile(
     r"""
     \ufeff?(?P<blanks>\s*+)
-    (?P<before>(?:\s++|<\?.*?\?>|<!--.*?-->)*+)
+    (?P<before>(?:\s++|<\?.*?\?>|<!--(?:[^-]++|-(?!->))*+-->)*+)
     (?P<doctype><!DOCTYPE(?:[^\[>]++|\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\])*+>)?
     """,
     re.DOTALL | re.VERBOSE | re.ASCII,
@@ -95,7 +95,7 @@ def _html_entities(text: str) -> str:
 
 def _parse(text: str) -> Element:
     builder = TreeBuilder()
-    parser = expat.ParserCreate("utf-8")
+    parser = expat.ParserCreate("utf-8", intern=None)
     parser.buffer_text = True
     parser.StartElementHandler = builder.start
     parser.EndElementHandler = builder.end

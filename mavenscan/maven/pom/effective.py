@@ -10,7 +10,7 @@ from mavenscan.maven.pom.management import Management
 from mavenscan.maven.pom.model import Dependency, Pom
 from mavenscan.maven.pom.source import Gav
 from mavenscan.maven.pom.trace import Trace
-from mavenscan.maven.pom.validation import dependency_error, managed_error, project_error
+from mavenscan.maven.pom.validation import dependencies_error, entries_error, project_error
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,8 +71,6 @@ def complete(draft: Draft, boms: Sequence[Management], windows: bool, trace: Tra
     management = Management(draft.gav, draft.managed.without_imports, boms)
     dependencies = management.applied_to(draft.dependencies.entries)
     trace.invalid(project_error(draft.fields, draft.modules))
-    for dependency in dependencies:
-        trace.invalid(dependency_error(dependency, windows))
-    for entry in management.own.suspects:
-        trace.invalid(managed_error(entry, windows))
+    trace.invalid(dependencies_error(dependencies, windows))
+    trace.invalid(entries_error(management.own.suspects, windows))
     return Model(draft, dependencies, management)

@@ -17,7 +17,11 @@ _NOT_INHERITED = (
     "distributionManagement.relocation.",
 )
 # A child that has one of these elements inherits no part of its parent's.
-_INHERITED_WHOLE = ("organization.", "issueManagement.", "ciManagement.")
+_INHERITED_WHOLE = (
+    ("organization.name", "organization.url"),
+    ("issueManagement.system", "issueManagement.url"),
+    ("ciManagement.system", "ciManagement.url"),
+)
 # The URLs to which a child adds its own name, and the fields that can turn that off.
 _EXTENDED_URLS = {
     "url": "childProjectUrlInheritAppendPath",
@@ -70,9 +74,10 @@ class Lineage:
 
     def _fields_of(self, pom: Pom, directory: str | None) -> dict[str, str]:
         fields = dict(self.heritable_fields)
-        whole = tuple({n.partition(".")[0] for n in pom.fields if n.startswith(_INHERITED_WHOLE)})
-        if whole:
-            fields = {name: value for name, value in fields.items() if not name.startswith(whole)}
+        for names in _INHERITED_WHOLE:
+            if not pom.fields.keys().isdisjoint(names):
+                for name in names:
+                    fields.pop(name, None)
         path = self._path_of(directory or pom.fields.get("artifactId", ""))
         for name, switch in _EXTENDED_URLS.items():
             if (url := fields.get(name)) and fields.get(switch, "true").lower() == "true":

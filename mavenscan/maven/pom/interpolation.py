@@ -10,6 +10,7 @@ MAX_NESTING = 64
 # For all of one model's expressions together. Real models stay far below it.
 MAX_EXPANDED_CHARACTERS = 4_000_000
 
+_PREFIXED = ("${project.", "${pom.")
 _CAPITAL = re.compile(r"(?:\A|(?<=\.))[A-Z]")
 
 
@@ -23,6 +24,9 @@ class Interpolator:
         """`fields` are the model's own values. Of the `properties`, the first has priority."""
         self._fields = fields
         self._properties = properties
+        self._first: dict[str, str] = {}
+        for values in reversed(properties):
+            self._first.update(values)
         self._answers: dict[str, str] = {}
         # The names that are being expanded. A field stands here as a tuple of its path.
         self._open: list[str | tuple[str]] = []
@@ -32,6 +36,11 @@ class Interpolator:
     def expand(self, text: str) -> str:
         if "${" not in text:
             return text
+        # Most texts are one plain property, such as ${junit.version}.
+        if text[-1] == "}" and text.startswith("${") and not text.startswith(_PREFIXED):
+            value = self._first.get(text[2:-1])
+            if value is not None and "${" not in value:
+                return value
         try:
             return self._expand(text)
         except InvalidPom as cycle:

@@ -29,6 +29,8 @@ class Repository:
 
     def __init__(self, source: Source) -> None:
         self._source = source
+        # How many listed versions have been compared with a range so far.
+        self.comparisons = 0
         self._poms: Cache[Pom | None] = Cache(megabytes=30)
         self._lists: Cache[VersionList] = Cache(megabytes=5)
         self._matches: Cache[Matches | None] = Cache(megabytes=5)
@@ -108,6 +110,7 @@ class Repository:
                 versions: tuple[str, ...] = (only,)
             else:
                 listed = self._version_list(gav.component, trace).versions
+                self.comparisons += len(listed) * max(1, gav.version.count(","))
                 versions = () if trace.wanted else constraint.select((*also, *listed))
             if versions:
                 matches = Matches(constraint, versions)
@@ -122,4 +125,5 @@ def _is_path(group_id: str, *others: str) -> bool:
 
     A version with an unknown ${expression} is not worth a request either.
     """
-    return all(is_name(name) and "${" not in name for name in (*group_id.split("."), *others))
+    names = (*group_id.split("."), *others)
+    return all(map(is_name, names)) and "${" not in " ".join(names)

@@ -1,7 +1,8 @@
 """The checks that Maven makes of a dependency's POM. Each gives the first error, or None."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import filterfalse
 
 from mavenscan.maven.pom.model import Dependency
 
@@ -24,23 +25,36 @@ def project_error(fields: Mapping[str, str], modules: Iterable[str]) -> str | No
     return None
 
 
-def dependency_error(dependency: Dependency, windows: bool) -> str | None:
-    if not dependency.version or not dependency.type:
-        lacking = "type" if dependency.version else "version"
-        return f"the dependency {dependency!s:.200} has no {lacking}"
-    return managed_error(dependency, windows)
+def dependencies_error(dependencies: Sequence[Dependency], windows: bool) -> str | None:
+    for dependency in dependencies:
+        if not dependency.version or not dependency.type:
+            lacking = "type" if dependency.version else "version"
+            return f"the dependency {dependency!s:.200} has no {lacking}"
+    return entries_error(suspects(dependencies), windows)
 
 
-def managed_error(dependency: Dependency, windows: bool) -> str | None:
-    path = dependency.system_path
-    if not (_ID.fullmatch(dependency.group_id) and _ID.fullmatch(dependency.artifact_id)):
-        fault = "does not have a valid groupId and artifactId"
-    elif dependency.scope != "system":
-        if not path:
-            return None
-        fault = "has a systemPath, but its scope is not system"
-    elif path and (path.startswith("/") or (windows and _WINDOWS_ROOT.match(path))):
-        return None
-    else:
-        fault = "has the scope system, but no absolute systemPath"
-    return f"the dependency {dependency!s:.200} {fault}"
+def suspects(entries: Sequence[Dependency]) -> list[Dependency]:
+    """The few entries that `entries_error` could object to, on one system or another."""
+    ids = {entry.group_id for entry in entries}.union([entry.artifact_id for entry in entries])
+    bad = set() if all(ids) and _ID.fullmatch("".join(ids)) else {*filterfalse(_ID.fullmatch, ids)}
+    return [
+        entry
+        for entry in entries
+        if entry.system_path or entry.scope == "system" or (bad and not bad.isdisjoint(entry[:2]))
+    ]
+
+
+def entries_error(entries: Iterable[Dependency], windows: bool) -> str | None:
+    """The checks that dependencies and management entries have in common."""
+    for entry in entries:
+        path = entry.system_path or ""
+        if not (_ID.fullmatch(entry.group_id) and _ID.fullmatch(entry.artifact_id)):
+            fault = "does not have a valid groupId and artifactId"
+        elif entry.scope != "system":
+            fault = "has a systemPath, but its scope is not system" if path else ""
+        else:
+            absolute = path.startswith("/") or (windows and _WINDOWS_ROOT.match(path))
+            fault = "" if absolute else "has the scope system, but no absolute systemPath"
+        if fault:
+            return f"the dependency {entry!s:.200} {fault}"
+    return None

@@ -11,6 +11,7 @@ from mavenscan.maven.pom.model import Exclusion
 from mavenscan.maven.pom.source import Gav
 from mavenscan.maven.pom.trace import Trace
 from mavenscan.maven.resolution.artifact import SELF_CONTAINED_TYPES, ConflictKey, Request
+from mavenscan.maven.resolution.budget import Budget
 from mavenscan.maven.resolution.descriptors import MAX_RELOCATIONS, Descriptor, Descriptors
 from mavenscan.maven.resolution.graph import NO_CHILDREN, Origin, Vertex
 from mavenscan.maven.resolution.overrides import Overrides
@@ -19,6 +20,7 @@ from mavenscan.maven.resolution.results import Problem
 MAX_DEPTH = 200
 MAX_VERTICES = 500_000
 MAX_POMS = 20_000
+MAX_COMPARISONS = 1_000_000
 
 # The POMs of a longer range are all wanted at once, since each round resolves the tree again.
 _FETCHED_IN_TURN = 100
@@ -45,7 +47,8 @@ class Collector:
         self._shared: dict[tuple[Gav, ConflictKey, str, frozenset[Exclusion]], list[Vertex]] = {}
         # The vertices on the way from the root to here.
         self._ancestors: dict[ConflictKey, Vertex] = {}
-        self._room = MAX_VERTICES
+        self._vertices = Budget(MAX_VERTICES, "its graph has over {} dependencies")
+        self._comparisons = Budget(MAX_COMPARISONS, "its ranges take over {} comparisons")
 
     def collect(self, requests: Iterable[Request]) -> list[Vertex]:
         """The vertices of a project's direct dependencies."""
@@ -62,9 +65,6 @@ class Collector:
         origin: Origin = _AS_DECLARED,
     ) -> None:
         """Add a vertex for a request, or one for each version in its range."""
-        self._room -= 1
-        if self._room < 0:
-            raise PastLimit(f"its graph has over {MAX_VERTICES:,} dependencies")
         if exclusions and request.is_excluded_by(exclusions):
             return
         if self._overrides:
@@ -74,7 +74,7 @@ class Collector:
         elif found := self._matches(request.gav):
             constraint, versions = found
             origin = origin._replace(constraint=constraint)
-            self._room -= len(versions)
+            self._vertices.spend(len(versions))
             for version in versions:
                 chosen = request._replace(gav=request.gav._replace(version=version))
                 if not self._add_version(chosen, exclusions, siblings, origin):
@@ -116,12 +116,15 @@ class Collector:
         request = vertex.request
         if request.exclusions:
             exclusions |= request.exclusions
+            # Each set takes memory, ten exclusions about as much as a vertex.
+            self._vertices.spend(len(exclusions) // 10)
         subtree = request.gav, request.key, request.type, exclusions
         vertex.children = self._shared.get(subtree, NO_CHILDREN)
         if vertex.children is not NO_CHILDREN:
             return
         if len(self._ancestors) >= MAX_DEPTH:
             raise PastLimit(f"its dependencies are nested over {MAX_DEPTH} deep")
+        self._vertices.spend(len(descriptor.requests))
         children = vertex.children = self._shared[subtree] = []
         self._ancestors[request.key] = vertex
         for child in descriptor.requests:
@@ -164,7 +167,10 @@ class Collector:
     def _matches(self, gav: Gav) -> tuple[Constraint, tuple[str, ...]] | None:
         trace = Trace()
         modules = [module.version for module in self._reactor if module[:2] == gav[:2]]
-        matches = self._descriptors.builder.repository.matches(gav, trace, modules)
+        repository = self._descriptors.builder.repository
+        before = repository.comparisons
+        matches = repository.matches(gav, trace, modules)
+        self._comparisons.spend(repository.comparisons - before)
         self.trace.include(trace)
         if trace.failure:
             self._report(Problem("fatal", *trace.failure))

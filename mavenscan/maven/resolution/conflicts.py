@@ -3,24 +3,26 @@
 from dataclasses import dataclass, field
 from operator import itemgetter
 
-from mavenscan.maven.pom.faults import PastLimit
+from mavenscan.maven.resolution.budget import Budget
 from mavenscan.maven.resolution.graph import Vertex
 from mavenscan.maven.resolution.groups import Edges, acyclic_order, cyclic_order, mark_groups
 from mavenscan.maven.resolution.mediation import Rival, mediate
 
-MAX_CYCLIC_STEPS = 20_000_000
+MAX_STEPS = 20_000_000
 
 # The winner of each group. It is None where only losers led to the group.
 Winners = dict[int, Vertex | None]
 
 
 def settle_conflicts(roots: list[Vertex]) -> Winners:
-    edges = mark_groups(roots)
-    order = acyclic_order(edges)
-    return _CyclicGraph(roots, edges).settle() if order is None else _settle_tree(roots, order)
+    steps = Budget(MAX_STEPS, "its conflicts take over {} steps to settle")
+    edges = mark_groups(roots, steps)
+    if (order := acyclic_order(edges)) is None:
+        return _CyclicGraph(roots, edges, steps).settle()
+    return _settle_tree(roots, order, steps)
 
 
-def _settle_tree(roots: list[Vertex], order: list[int]) -> Winners:
+def _settle_tree(roots: list[Vertex], order: list[int], steps: Budget) -> Winners:
     """Without cycles, a group's rivals are simply the children of earlier winners.
 
     Each rival has its positions along the path from the root, which sort it depth first.
@@ -37,8 +39,9 @@ def _settle_tree(roots: list[Vertex], order: list[int]) -> Winners:
     enter(roots, (), "", False)
     winners: Winners = {}
     for group in order:
-        if entries := sorted(entered[group], key=itemgetter(0)):
-            winner = mediate([rival for _, rival in entries])
+        if entries := entered[group]:
+            entries.sort(key=itemgetter(0))
+            winner = mediate([rival for _, rival in entries], steps)
             vertex = winners[group] = winner.vertex
             if vertex.children:
                 path = next(path for path, rival in entries if rival is winner)
@@ -63,29 +66,29 @@ class _CyclicGraph:
     cannot lead to the one in hand, which Maven's does not, and which changes no result.
     """
 
-    def __init__(self, roots: list[Vertex], edges: Edges) -> None:
+    def __init__(self, roots: list[Vertex], edges: Edges, steps: Budget) -> None:
         self._roots = roots
         self._parents: dict[int, list[int]] = {group: [] for group in edges}
         for group, children in edges.items():
             for child in children:
                 self._parents[child].append(group)
         self._winners: Winners = {}
-        self._room = MAX_CYCLIC_STEPS
+        self._steps = steps
 
     def settle(self) -> Winners:
-        order, partners = cyclic_order(self._roots)
+        order, partners = cyclic_order(self._roots, self._steps)
         passable: set[int] = set()
         for group in order:
             passable.update(partners.get(group, ()))
             rivals = self._rivals(group, self._leading_to(group, passable))
-            self._winners[group] = mediate(rivals).vertex if rivals else None
+            self._winners[group] = mediate(rivals, self._steps).vertex if rivals else None
             passable.add(group)
         return self._winners
 
     def _leading_to(self, group: int, passable: set[int]) -> set[int]:
         found, queue = {group}, [group]
         for child in queue:
-            self._spend(len(self._parents[child]))
+            self._steps.spend(len(self._parents[child]) + 10)
             fresh = passable.intersection(self._parents[child]) - found
             found |= fresh
             queue += fresh
@@ -105,7 +108,7 @@ class _CyclicGraph:
                 visit = visits[id(children)] = _Visit(depth, {scope}, {optional})
             elif not _revisit(visit, depth, scope, optional):
                 return
-            self._spend(len(children))
+            self._steps.spend(len(children) + 10)
             open_lists.add(id(children))
             for child in [child for child in children if child.group in leading]:
                 if child.group == group:
@@ -127,11 +130,6 @@ class _CyclicGraph:
         for rival in rivals:
             rival.depth = visits[id(rival.siblings)].depth + 1
         return rivals
-
-    def _spend(self, steps: int) -> None:
-        self._room -= steps + 10
-        if self._room < 0:
-            raise PastLimit(f"its cycles take over {MAX_CYCLIC_STEPS:,} steps to settle")
 
 
 def _revisit(visit: _Visit, depth: int, scope: str, optional: bool) -> bool:

@@ -10,18 +10,19 @@ from itertools import count
 
 from mavenscan.maven.pom.hash_order import hash_order
 from mavenscan.maven.resolution.artifact import ConflictKey
+from mavenscan.maven.resolution.budget import Budget
 from mavenscan.maven.resolution.graph import Vertex
 
 # For each group, the groups that its vertices depend on, in the order met.
 Edges = dict[int, dict[int, None]]
 
 
-def mark_groups(roots: list[Vertex]) -> Edges:
+def mark_groups(roots: list[Vertex], steps: Budget) -> Edges:
     """Give each vertex its group. A relocation joins the groups of its old and new names."""
     numbers: dict[ConflictKey, int] = {}
     members: dict[int, set[ConflictKey]] = {}
     counter = count()
-    vertices = [vertex for vertex, _, _, first in _walk(roots) if first]
+    vertices = {vertex: None for vertex, _, _ in _walk(roots, steps)}
     for vertex in vertices:
         key = vertex.request.key
         if vertex.origin.relocations:
@@ -29,6 +30,7 @@ def mark_groups(roots: list[Vertex]) -> Edges:
             if key in numbers and keys <= members.get(numbers[key], {key}):
                 continue
             keys = keys.union(*(members.get(numbers.get(name, -1), ()) for name in keys))
+            steps.spend(len(keys))
             number = next(counter)
             members[number] = keys
             numbers.update(dict.fromkeys(keys, number))
@@ -55,9 +57,9 @@ def acyclic_order(edges: Edges) -> list[int] | None:
     return order if len(order) == len(edges) else None
 
 
-def cyclic_order(roots: list[Vertex]) -> tuple[list[int], dict[int, set[int]]]:
+def cyclic_order(roots: list[Vertex], steps: Budget) -> tuple[list[int], dict[int, set[int]]]:
     """Maven's order for groups with cycles, and for each group the others in its cycles."""
-    edges, depths = _edges_and_depths(roots)
+    edges, depths = _edges_and_depths(roots, steps)
     edges = {group: dict.fromkeys(hash_order(children)) for group, children in edges.items()}
     waiting = _parent_counts(edges)
     arrival = count()
@@ -67,6 +69,7 @@ def cyclic_order(roots: list[Vertex]) -> tuple[list[int], dict[int, set[int]]]:
         if ready:
             group = heappop(ready)[2]
         else:
+            steps.spend(len(edges))
             blocked = (group for group in edges if waiting[group] > 0)
             group = min(blocked, key=lambda group: (depths[group], waiting[group]))
             waiting[group] = 0
@@ -75,25 +78,30 @@ def cyclic_order(roots: list[Vertex]) -> tuple[list[int], dict[int, set[int]]]:
             waiting[child] -= 1
             if not waiting[child]:
                 heappush(ready, (depths[child], next(arrival), child))
-    return order, _cycles(edges)
+    return order, _cycles(edges, steps)
 
 
-def _walk(roots: list[Vertex]) -> Iterator[tuple[Vertex, Vertex | None, int, bool]]:
-    """Each edge depth first: the vertex, its parent, its depth, and whether it is new."""
+def _walk(roots: list[Vertex], steps: Budget) -> Iterator[tuple[Vertex, Vertex | None, int]]:
+    """Each vertex depth first, with its parent and depth. One may come again by another path."""
     seen: set[Vertex] = set()
+    # A list that was walked to its end has news only for a path that reaches it sooner.
+    finished_at: dict[int, int] = {}
     stack: list[tuple[Vertex | None, Iterator[Vertex]]] = [(None, iter(roots))]
     while stack:
         parent, children = stack[-1]
+        depth = len(stack)
         for vertex in children:
-            first = vertex not in seen
-            yield vertex, parent, len(stack), first
-            if first:
+            yield vertex, parent, depth
+            if vertex.children and vertex not in seen:
                 seen.add(vertex)
-                if vertex.children:
+                if finished_at.get(id(vertex.children), depth + 2) > depth + 1:
+                    steps.spend(len(vertex.children))
                     stack.append((vertex, iter(vertex.children)))
                     break
         else:
             stack.pop()
+            if parent:
+                finished_at[id(parent.children)] = depth
 
 
 def _parent_counts(edges: Edges) -> dict[int, int]:
@@ -104,23 +112,24 @@ def _parent_counts(edges: Edges) -> dict[int, int]:
     return counts
 
 
-def _edges_and_depths(roots: list[Vertex]) -> tuple[Edges, dict[int, int]]:
+def _edges_and_depths(roots: list[Vertex], steps: Budget) -> tuple[Edges, dict[int, int]]:
     edges: Edges = {}
     depths: dict[int, int] = {}
-    for vertex, parent, depth, _ in _walk(roots):
+    for vertex, parent, depth in _walk(roots, steps):
         if vertex.group not in depths:
             edges[vertex.group], depths[vertex.group] = {}, depth
         nearer = [(vertex.group, depth)]
         for group, depth in nearer:
             if depth < depths[group]:
                 depths[group] = depth
+                steps.spend(len(edges[group]))
                 nearer += [(child, depth + 1) for child in edges[group]]
         if parent:
             edges[parent.group][vertex.group] = None
     return edges, depths
 
 
-def _cycles(edges: Edges) -> dict[int, set[int]]:
+def _cycles(edges: Edges, steps: Budget) -> dict[int, set[int]]:
     """The cycles that one depth-first search meets. Like Maven's, it does not find them all."""
     partners: dict[int, set[int]] = {}
     seen: set[int] = set()
@@ -130,6 +139,7 @@ def _cycles(edges: Edges) -> dict[int, set[int]]:
         for group in stack[-1]:
             if group in path:
                 cycle = [*path][path[group] :]
+                steps.spend(len(path) + len(cycle) ** 2 // 10)
                 for member in cycle:
                     partners.setdefault(member, set()).update(cycle)
             elif group not in seen:

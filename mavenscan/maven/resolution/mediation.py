@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from mavenscan.maven.pom.constraint import Constraint
 from mavenscan.maven.pom.generic_version import compare
+from mavenscan.maven.resolution.budget import Budget
 from mavenscan.maven.resolution.graph import Vertex
 
 _WIDEST_FIRST = ("compile", "runtime", "provided", "test")
@@ -29,10 +30,13 @@ class Unsolvable(Exception):
         self.vertices = [rival.vertex for rival in rivals]
 
 
-def mediate(rivals: Sequence[Rival]) -> Rival:
+def mediate(rivals: Sequence[Rival], steps: Budget) -> Rival:
     """The winner. The rivals are in the order of a depth-first walk, which settles ties."""
-    winner = rivals[0] if len(rivals) == 1 else _nearest(rivals)
+    winner = rivals[0] if len(rivals) == 1 else _nearest(rivals, steps)
     vertex = winner.vertex
+    if len(rivals) == 1 == len(winner.scopes):
+        [vertex.scope], vertex.optional = winner.scopes, winner.optional
+        return winner
     # What the project itself declares beats whatever its dependencies say.
     direct = next((rival.vertex for rival in rivals if rival.depth == 1), None)
     if vertex.scope != "system":
@@ -41,7 +45,7 @@ def mediate(rivals: Sequence[Rival]) -> Rival:
     return winner
 
 
-def _nearest(rivals: Sequence[Rival]) -> Rival:
+def _nearest(rivals: Sequence[Rival], steps: Budget) -> Rival:
     """The nearest rival whose version lies in every range."""
     ranges: set[Constraint] = set()
     candidates: list[Rival] = []
@@ -49,6 +53,7 @@ def _nearest(rivals: Sequence[Rival]) -> Rival:
     for rival in rivals:
         constraint = rival.vertex.origin.constraint
         if constraint and constraint not in ranges:
+            steps.spend(len(rivals) * len(constraint.text))
             ranges.add(constraint)
             candidates = [c for c in candidates if constraint.admits(c.vertex.version)]
             if winner and not constraint.admits(winner.vertex.version):

@@ -118,11 +118,19 @@ def test_a_graph_of_too_many_poms_is_refused(repository, monkeypatch):
 
 
 def test_cycles_that_take_too_long_to_settle_are_refused(repository, monkeypatch):
-    monkeypatch.setattr(conflicts, "MAX_CYCLIC_STEPS", 2000)
+    monkeypatch.setattr(conflicts, "MAX_STEPS", 2000)
     names = [f"r{number}" for number in range(20)]
     for name in names:
         repository.add(name, dependencies(*names))
-    assert "cycles take over 2,000 steps" in refusal(repository)
+    assert "conflicts take over 2,000 steps" in refusal(repository)
+
+
+def test_ranges_that_take_too_long_to_match_are_refused(repository, monkeypatch):
+    monkeypatch.setattr(collector, "MAX_COMPARISONS", 2000)
+    versions = [str(number) for number in range(100)]
+    ranges = [dependency(f"x:[{v},{v}.5)", classifier=v) for v in versions]
+    repository.add("r0", dependencies(*ranges)).listed("x", versions)
+    assert "over 2,000 comparisons" in refusal(repository)
 
 
 def test_a_huge_pom_is_refused(repository):
