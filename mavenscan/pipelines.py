@@ -63,9 +63,10 @@ class StorePipeline(_VisitPipeline):
             return item
         adapter, result = ItemAdapter(item), visit.interpreted()
         offered = {*(result.layout.declared or ()), *(result.layout.listed or ())}
-        removed = offered - {version["version"] for version in adapter["versions"]}
+        if removed := offered - {version["version"] for version in adapter["versions"]}:
+            result = replace(result, removed=removed)
         try:
-            recorded = await self._spider.runner.commit(visit, replace(result, removed=removed))
+            recorded = await self._spider.runner.commit(visit, result)
         except Stopped:
             recorded = None
         # A version's directory adds to a component that has had its item.

@@ -6,7 +6,8 @@ leave a subdirectory in doubt it is returned as a child, and its own listing set
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 
 from mavenscan.maven.coordinates import METADATA, Coordinates, depth, name, parent
 from mavenscan.maven.listing import Listing
@@ -74,33 +75,27 @@ def interpret(
     path: str, listing: Listing | None, metadata: Metadata | None, is_component: bool
 ) -> Layout:
     """Weigh the two sources. `is_component` is what other evidence has shown already."""
-    found = _sort_entries(path, listing, metadata, is_component)
-    if listing and listing.is_partial:
-        found = replace(found, is_partial=True)
-    if not (metadata and found.declared):
-        return found
-    above = _directories_above(path, metadata)
-    return replace(found, release=metadata.release, latest=metadata.latest, directories_above=above)
-
-
-def _sort_entries(
-    path: str, listing: Listing | None, metadata: Metadata | None, is_component: bool
-) -> Layout:
     declared = _declared(path, listing, metadata) if metadata else None
     updated_at = metadata.last_updated if metadata else None
+    layout = partial(Layout, is_partial=listing is not None and listing.is_partial)
+    if metadata and declared:
+        above = _directories_above(path, metadata)
+        layout = partial(
+            layout, release=metadata.release, latest=metadata.latest, directories_above=above
+        )
     if listing is None:
         is_doubtful = metadata is not None and not _agrees(path, metadata)
-        return Layout(declared, updated_at=updated_at, is_doubtful=is_doubtful)
+        return layout(declared, updated_at=updated_at, is_doubtful=is_doubtful)
     if not (declared or is_component):
         if holds_version_files(path, listing) or (metadata and _describes_version(path, metadata)):
-            return Layout(is_version=True)
-        return Layout(children=listing.directories)
+            return layout(is_version=True)
+        return layout(children=listing.directories)
     named = {*(declared or ()), *listing.versions}
     listed: dict[str, int | None] = {}
     children: dict[str, int | None] = {}
     for entry, date in listing.directories.items():
         (listed if entry in named or _VERSION_SHAPE.match(entry) else children)[entry] = date
-    return Layout(declared, listed, children, listing.files.get(METADATA) or updated_at)
+    return layout(declared, listed, children, listing.files.get(METADATA) or updated_at)
 
 
 def _declared(path: str, listing: Listing | None, metadata: Metadata) -> tuple[str, ...]:

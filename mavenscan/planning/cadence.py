@@ -22,6 +22,7 @@ class Cadences:
         return max(self.toplevel, self.expand, self.deepscan, YEAR)
 
     def directory(self, depth: int, previous: float | None, gained: bool) -> float:
+        """The wait after reading a directory. `gained` says whether it had new subdirectories."""
         match Phase.of_directory(depth):
             case Phase.TOPLEVEL:
                 return self.toplevel

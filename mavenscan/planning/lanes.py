@@ -48,8 +48,9 @@ def inherited(priority: int) -> int:
 class Order:
     """Chooses among lanes with due rows: by priority, then by due time.
 
-    Given shares, the phases take turns in those proportions instead, as long as nothing was raised.
-    A phase with nothing due leaves its turns to the others and saves none for later.
+    Given shares, the visits are divided between the phases in those proportions instead, unless a
+    user has raised some rows. A phase with nothing due leaves its share to the others, and cannot
+    make up for that later.
     """
 
     def __init__(self, shares: Mapping[Phase, float] | None = None) -> None:

@@ -1,6 +1,6 @@
 """Whether a version is still there. It is, while the metadata, listing or index shows it."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mavenscan.times import DAY
 
@@ -14,8 +14,7 @@ INDEX = 4
 CONFIRM_AFTER = DAY
 
 
-@dataclass(frozen=True, slots=True)
-class Presence:
+class Presence(NamedTuple):
     """Which sources show one version, and which of them have begun to lack it."""
 
     sources: int = 0

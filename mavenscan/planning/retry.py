@@ -9,6 +9,8 @@ QUICK_RETRIES = 3
 
 @dataclass(frozen=True, slots=True)
 class Failure:
+    """Why a page failed."""
+
     cause: str
     # A malformed file or a 404 will be no different in a minute; a 500 or a cut may be.
     lasting: bool = True
@@ -21,6 +23,7 @@ class Retry:
 
     @property
     def parked(self) -> bool:
+        """Whether the quick retries are used up, so that the next one is a day or more away."""
         return self.attempts > QUICK_RETRIES
 
 

@@ -165,18 +165,19 @@ class FrontierSpider(MavenSpider):
         claim, path = visit.claim, visit.claim.path
         if path == self.run.scope.path and (missing := meaning.not_found(claim, visit.answers)):
             await self.start_not_found(claim, missing)
-        if meaning.may_be_component(claim, visit.answers):
-            named = Coordinates.at(path)
-            item = Component(self.run.repository.url, path, named.group_id, named.artifact_id)
-            token = _IN_PIPELINES.set(visit)
-            try:
-                await self.emit(item)
-            finally:
-                _IN_PIPELINES.reset(token)
-            if error := self._pipeline_errors.pop(id(item), None):
-                raise PageFailed(f"an item pipeline raised {error!r}", lasting=False) from error
-        # A plain directory has no item, and a dropped item never reaches the store's pipeline.
+        if not meaning.may_be_component(claim, visit.answers):
+            return  # A plain directory has no item.
+        named = Coordinates.at(path)
+        item = Component(self.run.repository.url, path, named.group_id, named.artifact_id)
+        token = _IN_PIPELINES.set(visit)
+        try:
+            await self.emit(item)
+        finally:
+            _IN_PIPELINES.reset(token)
+        if error := self._pipeline_errors.pop(id(item), None):
+            raise PageFailed(f"an item pipeline raised {error!r}", lasting=False) from error
         if visit.is_open:
+            # The item never reached the store's pipeline.
             visit.result = replace(visit.interpreted(), dropped=True)
 
     def _note_pipeline_error(self, item: Any, failure: TwistedFailure) -> None:

@@ -1,4 +1,4 @@
-"""The database is the queue: this takes a few due rows from it at a time."""
+"""Claims due rows from the frontier, a few at a time, and hands them to a crawl's visitors."""
 
 import asyncio
 from collections import deque
@@ -18,14 +18,17 @@ from mavenscan.times import DAY
 
 # How often to look again while other workers' visits may reveal more.
 BUSY_POLL = 0.2
-# Whether a scope is narrow is checked again after this many looks.
+# After this many claims, count again whether the scope is narrow (see `claims.is_narrow`).
 RECHECK = 50
 
 Lanes = Callable[[], Awaitable[tuple[Lane, ...]]]
 
 
 class ClaimQueue:
-    """Hands claims to a worker's visitors. `lanes` says which it may draw from at the moment."""
+    """One crawl's supply of claims. A visitor is a task that visits one row after another.
+
+    `lanes` says which lanes the crawl may take rows from at the moment.
+    """
 
     def __init__(
         self, run: Run, gatekeeper: Gatekeeper, phases: frozenset[Phase], lanes: Lanes, order: Order
@@ -33,11 +36,11 @@ class ClaimQueue:
         self._gatekeeper = gatekeeper
         self._run, self._phases, self._lanes, self._order = run, phases, lanes, order
         self._claimed: deque[Claim] = deque()
-        # The row that each visitor has in hand.
+        # The id of the row that each visitor is visiting.
         self._in_flight: dict[object, int] = {}
-        self._looking = asyncio.Lock()
+        self._claiming = asyncio.Lock()
         self._visit_ended = asyncio.Event()
-        self._is_narrow, self._looks = False, 0
+        self._is_narrow, self._claims_made = False, 0
         self.is_finished = False
         # A slow crawl takes one row at a time, so that other workers can have the rest.
         per_second = (run.limits.daily_capacity or float("inf")) / DAY
@@ -45,14 +48,14 @@ class ClaimQueue:
 
     async def next(self) -> Claim | None:
         """The next row to visit, as soon as there is one, or None when no more will come."""
-        async with self._looking:
+        async with self._claiming:
             while not self.is_finished:
                 self._run.check()
                 self._visit_ended.clear()
                 wait = POLL
                 if self._has_room():
                     wait = POLL if self._claimed else await self._refill()
-                    if self._claimed and not self._is_in_hand(self._claimed[0]):
+                    if self._claimed and not self._is_being_visited(self._claimed[0]):
                         return self._hand_out(self._claimed.popleft())
                 with suppress(TimeoutError):
                     async with asyncio.timeout(wait):
@@ -62,10 +65,10 @@ class ClaimQueue:
     async def next_added(self) -> Claim | None:
         """Like `next`, for a visitor kept free so that `add` need not wait for the others."""
         while not self.is_finished:
-            if not self._looking.locked() and self._has_room():
+            if not self._claiming.locked() and self._has_room():
                 lanes = tuple(lane for lane in await self._lanes() if lane.priority >= UNDER_ADDED)
                 if taken := (await self._claim(lanes, 1))[0]:
-                    if not self._is_in_hand(taken[0]):
+                    if not self._is_being_visited(taken[0]):
                         return self._hand_out(taken[0])
                     self._claimed.extend(taken)
             await self._run.sleep(POLL / 2)
@@ -76,7 +79,7 @@ class ClaimQueue:
         del self._in_flight[asyncio.current_task()]
         self._visit_ended.set()
 
-    def _is_in_hand(self, claim: Claim) -> bool:
+    def _is_being_visited(self, claim: Claim) -> bool:
         """A worker that was taken for dead can claim a row again while still visiting it."""
         return claim.id in self._in_flight.values()
 
@@ -88,7 +91,7 @@ class ClaimQueue:
         return claim
 
     def _has_room(self) -> bool:
-        """Near the limit, no visit begins that would take a request from one under way."""
+        """Whether a visit may begin. Near `limit`, the requests left go to those under way."""
         limit, reserved = self._run.arguments.limit, 2 * len(self._in_flight)
         return limit is None or not reserved or self._run.requests + reserved + 2 <= limit
 
@@ -116,7 +119,10 @@ class ClaimQueue:
         return 0
 
     def _has_more(self, lanes: tuple[Lane, ...], tx: Transaction) -> bool:
-        """Whether a row is due or held, or a quick retry is coming. Other workers move rows."""
+        """Whether a row is due or claimed, or a quick retry is coming.
+
+        The three must be read at one moment, because other workers move rows between them.
+        """
         scope, soon = self._run.scope, self._run.config.retry_seconds * 2**QUICK_RETRIES
         heads = claims.heads(tx, scope, lanes, self._is_narrow)
         return (
@@ -126,11 +132,11 @@ class ClaimQueue:
         )
 
     async def _claim(self, lanes: tuple[Lane, ...], count: int) -> tuple[list[Claim], float]:
-        """Rows of the lane whose turn it is, and the earliest due time in any lane."""
+        """Claim rows from the lane whose turn it is. Also returns the earliest due time of all."""
         run = self._run
-        if self._looks % RECHECK == 0:
+        if self._claims_made % RECHECK == 0:
             self._is_narrow = await run.read(claims.is_narrow, run.scope)
-        self._looks += 1
+        self._claims_made += 1
         heads = await run.read(claims.heads, run.scope, lanes, self._is_narrow)
         now, taken = run.database.now(), []
         if due := {lane: at for lane, at in heads.items() if at <= now}:

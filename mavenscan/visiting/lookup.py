@@ -96,12 +96,10 @@ class Lookup:
         claim, is_new_row = taken
 
         async def leave_no_trace_of_a_miss(visit: Visit) -> None:
-            if meaning.not_found(claim, visit.answers):
-                await (runner.forget if is_new_row else runner.give_back)(visit)
-            elif when is ReadListing.NEVER and not (
-                claim.is_component or visit.interpreted().layout.has_versions
-            ):
-                # Without its listing, nothing is known about a directory that is no component.
+            is_component = claim.is_component or visit.interpreted().layout.has_versions
+            # Without its listing, nothing is learned about a directory that is no component.
+            is_useless = when is ReadListing.NEVER and not is_component
+            if is_useless or meaning.not_found(claim, visit.answers):
                 await (runner.forget if is_new_row else runner.give_back)(visit)
 
         visit = await runner.visit(claim, when, leave_no_trace_of_a_miss)

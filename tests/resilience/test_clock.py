@@ -5,17 +5,14 @@ from pathlib import Path
 from mavenscan.sample import generate
 from mavenscan.times import DAY, YEAR
 from tests.resilience.probes import (
-    Trap,
     assert_calm,
     assert_complete,
     catalog,
     paths,
     query,
     shift_clock,
-    stop,
 )
 from tests.support import needs
-from tests.support.project import wait_until
 
 # With a cap, the gate's record of the last request has to follow the clock too.
 CAPPED = {"MAVENSCAN_REQUESTS_PER_MINUTE": 3000}
@@ -33,8 +30,8 @@ def test_machines_clock_jumps_both_ways(any_project, serve, tmp_path):
         "FAKETIME_DONT_FAKE_MONOTONIC": 1,
         "NO_FAKE_STAT": 1,
     }
-    jumps = {20: "-400d", 40: "+3d", 60: "-2h"}
-    server = serve(generate(30))
+    jumps = {8: "-400d", 16: "+3d", 24: "-2h"}
+    server = serve(generate(12))
 
     def jump(_request):
         if due := [at for at in jumps if at <= len(server.log)]:
@@ -51,21 +48,17 @@ def test_machines_clock_jumps_both_ways(any_project, serve, tmp_path):
     assert spread > 399 * DAY if is_sqlite else spread < DAY, "PostgreSQL's clock must rule"
 
 
-def test_watch_recovers_from_a_visit_to_the_far_future(any_project, serve):
-    server, database = serve(generate(5)), any_project.database
-    trap = Trap(server, after=8)
-    watch = any_project.start("watch", server, CAPPED)
-    trap.wait()
-    ((today,),) = query(database, "SELECT min(found_at) FROM frontier")
+def test_watch_recovers_from_a_visit_to_the_far_future(any_sim):
+    server, database, today = any_sim.serve(generate(5)), any_sim.database, any_sim.clock.time()
+    watch = any_sim.start("watch", server, CAPPED)
+    any_sim.run_until(lambda: len(server.log) >= 8, step=0.02)
     shift_clock(database, 20 * YEAR)
-    trap.open()
-    wait_until(lambda: not paths(database, f"due_at < {today + 19 * YEAR}"), 60)
+    any_sim.run_until(lambda: not paths(database, f"due_at < {today + 19 * YEAR}"), step=3)
 
     server.repository.release("com.thistledown.commons", "burdock", "11.0-jre")
     shift_clock(database, -20 * YEAR)
-    wait_until(lambda: catalog(database).keys() == server.repository.gavs(), 60)
-    wait_until(
-        lambda: not paths(database, f"due_at > {today + 2 * YEAR} OR due_at < {today + 600}")
-    )
-    stop(watch)
+    any_sim.run_until(lambda: catalog(database).keys() == server.repository.gavs(), step=3)
+    unplanned = f"due_at > {today + 2 * YEAR} OR due_at < {today + 600}"
+    any_sim.run_until(lambda: not paths(database, unplanned), step=3)
+    assert_calm(watch.stop(), 0)
     assert not paths(database, "attempts > 0")

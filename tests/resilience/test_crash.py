@@ -12,11 +12,9 @@ from tests.resilience.probes import (
     kill,
     pages,
     paths,
-    query,
     repeats,
     visit_of,
 )
-from tests.support.project import wait_until
 
 # Longer than any test, so that a claim that comes back was taken back and did not lapse.
 LONG_LEASE = {"MAVENSCAN_LEASE_SECONDS": 3600}
@@ -46,38 +44,35 @@ def test_kill_and_second_ctrl_c_repeat_only_the_visits_in_flight(any_project, se
     assert 0 < len(repeated) <= 2 * IN_FLIGHT
 
 
-def test_another_machines_claims_are_kept_until_they_expire(any_project, serve):
-    server, database = serve(generate(15)), any_project.database
-    trap = Trap(server, after=20)
-    crawl = any_project.start("deepscan", server, LONG_LEASE)
-    trap.wait()
-    kill(crawl)
-    trap.open()
-    change(database, "UPDATE workers SET hostname = 'elsewhere'")
+def test_another_machines_claims_are_kept_until_they_expire(any_sim):
+    server, database = any_sim.serve(generate(8)), any_sim.database
+    crawl = any_sim.start("deepscan", server, {"MAVENSCAN_LEASE_SECONDS": 30})
+    any_sim.run_until(lambda: len(server.log) >= 10, step=0.01)
+    crawl.kill(claims_lapse=True)
     held, before = paths(database, "worker_id IS NOT NULL"), len(server.log)
+    assert held
 
-    crawl = any_project.start("deepscan", server, {"MAVENSCAN_LEASE_SECONDS": 3})
-    wait_until(lambda: len(query(database, "SELECT id FROM workers")) == 2, 60)
-    wait_until(lambda: paths(database, "visited_at IS NULL") == held, 60)
-    assert crawl.code is None
+    crawl = any_sim.start("deepscan", server)
+    any_sim.run_for(20)
+    assert crawl.is_running
+    assert paths(database, "visited_at IS NULL") == held
     assert held.isdisjoint(map(visit_of, pages(server.log[before:])))
 
-    change(database, "UPDATE workers SET expires_at = seen_at WHERE hostname = 'elsewhere'")
-    assert_calm(crawl.wait(), 0, "Finished.")
+    assert_calm(crawl.wait(60), 0, "Finished.")
     assert_complete(database, server.repository)
 
 
-def test_worker_that_was_taken_for_dead_loses_nothing(project, serve):
+def test_worker_that_was_taken_for_dead_loses_nothing(sim):
     """Its claims are freed under it, and it takes them again while still visiting them."""
-    server, database = serve(generate(10)), project.database
-    trap = Trap(server, after=2)
-    crawl = project.start("deepscan", server, {"CONCURRENT_REQUESTS": 8})
-    trap.wait()
+    server, database = sim.serve(generate(10)), sim.database
+    sim.network.latency = lambda: 20 if len(server.log) > 2 else 0
+    crawl = sim.start("deepscan", server, {"CONCURRENT_REQUESTS": 8})
+    sim.run_until(lambda: len(server.log) > 2)
     held = paths(database, "worker_id IS NOT NULL")
-    assert len(held) < 8, "a visitor must be idle"
+    assert 0 < len(held) < 8, "a visitor must be idle"
     change(database, "UPDATE frontier SET worker_id = NULL")
-    wait_until(lambda: paths(database, "worker_id IS NOT NULL") == held)
+    sim.run_until(lambda: paths(database, "worker_id IS NOT NULL") == held, 10)
     assert not repeats(server.log)
-    trap.open()
+    sim.network.latency = lambda: 0
     assert_calm(crawl.wait(), 0, "Finished.")
     assert_complete(database, server.repository)

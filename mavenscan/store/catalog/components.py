@@ -113,11 +113,13 @@ def record(
     versions.insert(tx, row.id, new, set(released))
     versions.update(tx, list(changed.values()))
     happened = dict(_withdrawn_or_returned(known, changed)) | dict.fromkeys(released, Kind.RELEASED)
-    changes = (
-        Change(happened[name], named.group_id, named.artifact_id, name, merged[name].published_at)
-        for name in sort_versions(happened)
-    )
-    events.record(tx, row.repository_id, changes)
+    if happened:
+        group, artifact = named.group_id, named.artifact_id
+        changes = (
+            Change(happened[name], group, artifact, name, merged[name].published_at)
+            for name in sort_versions(happened)
+        )
+        events.record(tx, row.repository_id, changes)
 
     had = before.version_count if before else 0
     # What a user asked for, with `force`, `add` or a pin, is not charged to the planner's budget.

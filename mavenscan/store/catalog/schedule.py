@@ -59,8 +59,8 @@ def of_component(
     if result.listing_postponed_until is not None and _needs_listing(row, recorded):
         # The listing stays due. The longer it has been so, the longer we wait for it.
         relist_at = today if recorded.news else min(relist_at or today, today)
-        deadlines.append(max(int(result.listing_postponed_until), 2 * today - relist_at))
-        deadlines[-1] = max(deadlines[-1], today + HOUR)
+        wait = max(HOUR, today - relist_at)
+        deadlines.append(max(int(result.listing_postponed_until), today + wait))
     if values["relist_seconds"]:
         deadlines.append(relist_at)
     if recorded.disappeared_at:

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Mapping, Set
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from sqlalchemy import bindparam, select
 
 from mavenscan.maven.version import is_snapshot
 from mavenscan.planning.presence import LISTING, METADATA, Presence
+from mavenscan.store import bulk
 from mavenscan.store.catalog.version_ids import last_version_id
 from mavenscan.store.database import Transaction
 from mavenscan.store.schema.catalog import versions
@@ -22,12 +23,10 @@ _OF_COMPONENT = select(
     _v.metadata_missed_at,
     _v.listing_missed_at,
 ).where(_v.component_id == bindparam("component"))
-_INSERT = versions.insert()
 _UPDATE = versions.update().where(_v.id == bindparam("version_id"))
 
 
-@dataclass(frozen=True, slots=True)
-class Version:
+class Version(NamedTuple):
     id: int | None = None
     published_at: int | None = None
     dated_by_listing: bool = False
@@ -101,13 +100,21 @@ def next_id(tx: Transaction) -> int:
 def insert(
     tx: Transaction, component_id: int, new: Mapping[str, Version], news: Collection[str]
 ) -> None:
+    """Add versions, of which those in `news` are new releases. None has been missed yet."""
     if new:
-        shared = {"component_id": component_id, "found_at": int(tx.now)}
         rows = [
-            {"id": number, "version": name, "is_news": name in news, **shared, **_columns(version)}
-            for number, (name, version) in enumerate(new.items(), next_id(tx))
+            (
+                number,
+                name,
+                each.published_at,
+                each.dated_by_listing,
+                each.presence.sources,
+                name in news,
+            )
+            for number, (name, each) in enumerate(new.items(), next_id(tx))
         ]
-        tx.execute(_INSERT, rows)
+        columns = "id version published_at dated_by_listing sources is_news"
+        bulk.insert(tx, versions, columns, rows, component_id=component_id, found_at=int(tx.now))
 
 
 def update(tx: Transaction, changed: list[Version]) -> None:

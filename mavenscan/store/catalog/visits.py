@@ -112,17 +112,21 @@ def _record_component(
         mass_deletion = disappearances.mass_deletion_size(tx, row.repository_id, more=uncounted)
         if uncounted and not mass_deletion:
             disappearances.check_neighbours(tx, row)
-    kept = replace(kept, may_withdraw=not mass_deletion)
+    if mass_deletion:
+        kept = replace(kept, may_withdraw=False)
     recorded = components.record(tx, row, known, kept, settings.budget, layout=result.layout)
     if seen.names:
         return recorded
+    if has_disappeared:
+        # Once its versions are withdrawn, the deletion is confirmed.
+        is_unconfirmed &= _is_shown(recorded.versions, seen.sources)
+    else:
+        # The sources that showed its versions were not read, so nothing has changed.
+        is_unconfirmed = row.deletion_unconfirmed
     return replace(
         recorded,
         disappeared_at=row.disappeared_at or (int(tx.now) if has_disappeared else None),
-        # Having its versions withdrawn confirms it. A visit that could not tell changes nothing.
-        deletion_unconfirmed=is_unconfirmed and _is_shown(recorded.versions, seen.sources)
-        if has_disappeared
-        else row.deletion_unconfirmed,
+        deletion_unconfirmed=is_unconfirmed,
         mass_deletion=mass_deletion,
     )
 

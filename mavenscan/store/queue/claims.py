@@ -1,4 +1,4 @@
-"""The frontier as a queue: what is due, and a worker's hold on it."""
+"""The frontier as a queue: finding the rows that are due, and claiming them for a worker."""
 
 from dataclasses import dataclass, fields
 from functools import lru_cache
@@ -57,12 +57,15 @@ _CLAIM_COLUMNS = [_f[field.name] for field in fields(Claim)]
 
 
 def is_narrow(tx: Transaction, scope: Scope) -> bool:
-    """Whether reading all of a scope beats following the lanes past what is due outside it."""
+    """Whether a scope's due rows are found sooner by reading all of its rows than by lane.
+
+    A lane holds the due rows of the whole repository, and most may lie outside a small scope.
+    """
     if not scope.path:
         return False
     size = tx.execute(select(func.count()).where(scope.rows())).scalar_one()
     waiting = select(_f.id).where(_f.repository_id == scope.repository_id, WAITING, IN_ANY_LANE)
-    # Of twice as many due rows as the scope has rows, most lie elsewhere.
+    # If twice as many rows are due as the scope has at all, most of them lie outside it.
     beyond = waiting.where(_f.due_at <= tx.now).offset(2 * size).limit(1)
     return size <= NARROW or tx.execute(beyond).first() is not None
 
@@ -123,7 +126,7 @@ def retry_due_by(tx: Transaction, scope: Scope, lanes: tuple[Lane, ...], time: f
 
 
 def _in_lane(scope: Scope, lane: Lane, narrow: bool) -> ColumnElement[bool]:
-    # A sum cannot be looked up in an index, which leaves a narrow scope to the index of paths.
+    # Adding 0 keeps the database from using the index of lanes, so it uses the index of paths.
     phase = _f.phase + literal_column("0") if narrow else _f.phase
     return and_(
         scope.rows(by_index=narrow),

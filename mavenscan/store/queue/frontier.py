@@ -96,7 +96,7 @@ def next_check(plan: Plan, deadline: int | None, pin_seconds: int | None) -> int
 
 
 def replan(tx: Transaction, row: AnyRow, plan: Plan) -> None:
-    """Follow a plan that changed without a visit. `row` has an id, a deadline and a pin."""
+    """Move a row whose plan changed without a visit. `row` needs its id, deadline and pin."""
     replan_all(tx, [(row, plan)])
 
 

@@ -1,4 +1,4 @@
-"""What a user does to the frontier. `add`, `force` and `reset` all raise a scope's priority."""
+"""How a user steers the crawls: adding, forcing, retrying, pinning and excluding rows."""
 
 from collections.abc import Iterable
 
@@ -28,7 +28,7 @@ def start_at(tx: Transaction, repository_id: int, target: Target) -> None:
 
 
 def add(tx: Transaction, repository_id: int, target: Target) -> None:
-    """Put a target ahead of any backlog. A group takes all that is known below it along."""
+    """Put a target ahead of any backlog. For a group, all known rows below it go too."""
     row = rows.ensure(tx, repository_id, target)
     scope = Scope(repository_id, target.path)
     if not target.is_component:
@@ -86,7 +86,7 @@ def exclude(tx: Transaction, repository_id: int, target: Target) -> None:
         raise BadInput("The whole repository cannot be excluded.")
     if any(target.path.startswith(path) for path in excluded(tx, repository_id)):
         return
-    # The row stands in the way of the parent's listing, which would reveal the subtree.
+    # With an excluded row in place, the parent's listing cannot add the subtree again.
     rows.ensure(tx, repository_id, target)
     tx.execute(exclusions.insert().values(repository_id=repository_id, path=target.path))
     _mark(tx, Scope(repository_id, target.path), excluded=True)

@@ -23,7 +23,7 @@ frontier = Table(
     counter("priority", SmallInteger),
     # Empty for a version's directory, which is not visited again.
     Column("due_at", Double),
-    # The claim, which lasts as long as that worker's row does.
+    # The worker that has claimed it. The claim ends when that worker's row is deleted.
     Column("worker_id", Long),
     flag("excluded"),
     Column("pin_seconds", Long),
@@ -40,7 +40,7 @@ frontier = Table(
     flag("has_metadata"),
     Column("etag", Text),
     Column("last_modified", Text),
-    # A visit that a component needs whatever its plan says.
+    # When a component must be visited even if its plan says later, as to confirm a withdrawal.
     Column("deadline", Long),
     counter("attempts"),
     Column("cause", Text),
