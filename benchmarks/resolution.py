@@ -17,7 +17,7 @@ from tests.maven.resolution.generator import ROOTS_PER_SEED, Generator
 from tests.maven.resolution.oracle import ask_oracle, disagreement
 from tests.maven.resolution.poms import Repository
 
-SEEDS_PER_BATCH = 1000
+SEEDS_PER_BATCH = 400
 
 
 @click.command()
@@ -28,6 +28,7 @@ def main(roots, first_seed):
     counts = Counter()
     for start in range(0, len(seeds), SEEDS_PER_BATCH):
         compare(seeds[start : start + SEEDS_PER_BATCH], counts)
+        print(f"{counts['roots']:,} compared", file=sys.stderr)
     print(
         f"{counts['roots'] - counts['different']:,} of {counts['roots']:,} trees equal Maven's: "
         f"{counts['ok']:,} ok, {counts['incomplete']:,} incomplete and {counts['failed']:,} "

@@ -159,9 +159,8 @@ class ModelBuilder:
             # Where a cycle was cut depends on who imported this BOM.
             return None, trace
         management = model.management if model else None
-        return self._boms.put(
-            (gav, packaging), management, trace, model.management.size if model else 0
-        )
+        size = management.size if management else 0
+        return self._boms.put((gav, packaging), management, trace, size)
 
     def _required(self, gav: Gav, role: str, trace: Trace) -> Pom | None:
         """A POM without which Maven stops."""

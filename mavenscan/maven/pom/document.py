@@ -41,6 +41,8 @@ def parse_document(body: bytes, *, forgiving: bool = False) -> Element:
     if len(body) > MAX_POM_BYTES:
         raise PastLimit(f"it is larger than {MAX_POM_BYTES >> 20} MiB")
     text = _decode(body)
+    if not text or text.isspace():
+        raise InvalidPom("it is empty")
     prolog = _PROLOG.match(text)
     assert prolog is not None
     head = prolog["before"]
@@ -55,7 +57,8 @@ def parse_document(body: bytes, *, forgiving: bool = False) -> Element:
     try:
         return _parse(head + _html_entities(rest) + _repaired(rest))
     except expat.ExpatError as error:
-        raise InvalidPom(f"it is not well-formed XML: {error}") from None
+        fault = f"{expat.ErrorString(error.code)}, at line {error.lineno}"
+        raise InvalidPom(f"it is not well-formed XML: {fault}") from None
 
 
 def _decode(body: bytes) -> str:

@@ -46,6 +46,7 @@ class _Item(NamedTuple):
 def compare(left: str, right: str) -> int:
     """Negative if `left` is the lower version, zero if they are equal, else positive."""
     ours, theirs = _items(left), _items(right)
+    # Versions of numbers alone, as most are, compare natively.
     if not (left + right).strip("0123456789."):
         return (ours > theirs) - (ours < theirs)
     in_numbers = True

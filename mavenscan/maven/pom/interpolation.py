@@ -24,6 +24,7 @@ class Interpolator:
         """`fields` are the model's own values. Of the `properties`, the first has priority."""
         self._fields = fields
         self._properties = properties
+        # Each property's value in the first place that has one.
         self._first: dict[str, str] = {}
         for values in reversed(properties):
             self._first.update(values)

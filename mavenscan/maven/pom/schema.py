@@ -139,7 +139,7 @@ def _read_record(element: Element, schema: Record) -> Record:
             tag = _ALIASES[tag]
         if tag in record:
             raise InvalidPom(f"<{tag}> is given twice in <{element.tag:.40}>")
-        # Most elements are plain text, and a call for each would slow the reader by a third.
+        # Most elements are plain text, which is read here to save a call.
         if content is _TEXT and not len(child):
             record[tag] = (child.text or "").strip(_BLANKS)
         else:

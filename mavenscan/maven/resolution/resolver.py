@@ -37,9 +37,7 @@ class Resolver:
     def tree(self, root: Gav, type: str = "jar", classifier: str = "") -> Tree:
         """The tree of a project that depends on `root` and on nothing else."""
         self._descriptors.forget_unfetched()
-        dependency = Dependency(
-            root.group_id, root.artifact_id, type, classifier or None, root.version
-        )
+        dependency = Dependency(*root[:2], type, classifier or None, root.version)
         return resolve_tree(root, [Request.of(dependency)], Collector(self._descriptors))
 
     def model(self, gav: Gav) -> EffectiveModel:
@@ -50,9 +48,8 @@ class Resolver:
         else:
             summary = summarize(gav, models[0], trace)
             if descriptor.relocations:
-                summary = replace(
-                    summary, dependencies=direct_dependencies(models[-1].dependencies)
-                )
+                moved = direct_dependencies(models[-1].dependencies)
+                summary = replace(summary, dependencies=moved)
         return replace(summary, relocation=descriptor.gav) if descriptor.relocations else summary
 
     def project_trees(
@@ -103,10 +100,9 @@ class Resolver:
 
 
 def _descriptor(module: Module) -> Descriptor:
-    descriptor = Descriptor.of(module.gav, module.model.dependencies if module.model else ())
-    return descriptor._replace(
-        problem=None if module.model else problem_of(module.gav, module.trace)
-    )
+    if module.model:
+        return Descriptor.of(module.gav, module.model.dependencies)
+    return Descriptor.of(module.gav, ())._replace(problem=problem_of(module.gav, module.trace))
 
 
 def _summary(module: Module) -> EffectiveModel:
