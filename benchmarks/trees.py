@@ -26,6 +26,7 @@ from benchmarks import measure
 from tests.support import needs
 from tests.support.nginx import Nginx
 
+ANSWERS = {"probes": "probes-trees.jsonl", "central": "central-trees.jsonl.gz"}
 LARGEST = "io.trino:trino-hive:467"
 FIELDS = ("version", "classifier", "extension", "scope", "depth", "parent")
 # Runs a shell command, which `measure.python` then weighs together with what it starts.
@@ -39,7 +40,7 @@ def main(samples, pairs):
     os.environ["MAVENSCAN_REQUESTS_PER_MINUTE"] = "0"
     oracle = samples.resolve() / "oracle/oracle.sh"
     with tempfile.TemporaryDirectory() as scratch:
-        for name, answers in (("probes", "probes-trees.jsonl"), ("central", "central-trees.jsonl.gz")):
+        for name, answers in ANSWERS.items():
             folder, database = Path(scratch, name), Path(scratch, f"{name}.db")
             with tarfile.open(samples / f"{name}.tar.gz") as archive:
                 archive.extractall(folder, filter="data")

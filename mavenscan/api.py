@@ -237,8 +237,9 @@ class Catalog:
         with self._database.read() as tx:
             stored = self._stored(tx)
             olds, news = stored.trees(before), stored.trees(after, [*map(parse_upgrade, upgrades)])
-        resolved = ([_in_scope(_resolved(tree), scope) for tree in each] for each in (olds, news))
-        parts = [resolution.diff(*pair) for pair in pair_up(*resolved)]
+        olds = [_in_scope(_resolved(tree), scope) for tree in olds]
+        news = [_in_scope(_resolved(tree), scope) for tree in news]
+        parts = [resolution.diff(old, new) for old, new in pair_up(olds, news)]
         return Difference(
             added=tuple(change for part in parts for change in part.added),
             removed=tuple(change for part in parts for change in part.removed),

@@ -60,7 +60,6 @@ def _download(
     async def work(poms: "PomFetcher") -> None:
         async with Delivery(poms, Options(folder), None) as delivery:
             if is_resolved(tree := (await poms.trees(root))[0]):
-                poms.run.activity = "downloading the classpath"
                 delivered.append(await delivery.classpath(tree, scope))
 
     session.check_repository(root)

@@ -40,8 +40,12 @@ def run_crawl(
             self.poms = PomFetcher(self.fetcher, repositories[1:], environment, freshness)
 
         async def work(self) -> None:
-            self.run.activity = "fetching POMs"
+            self._count_request()
+            self.crawler.signals.connect(self._count_request, signals.response_downloaded)
             await work(self.poms)
+
+        def _count_request(self) -> None:
+            self.run.activity = f"{counted(self.run.requests, 'request')} made"
 
         def report(self, tx: Transaction) -> list[str]:
             return []

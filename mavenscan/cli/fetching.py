@@ -94,7 +94,7 @@ class Session:
         self.repositories = sources.repositories or tuple(filter(None, [config.repository]))
         if not sources.offline:
             self.repositories = self.repositories or (Repository(CENTRAL),)
-        self.database = Database.open(config.database, create=not sources.offline)
+        self.database = Database.open(config.database, create=True)
         self._reading = ExitStack()
         self._freshness = None
         if not sources.offline:

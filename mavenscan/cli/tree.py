@@ -1,5 +1,6 @@
 """`mavenscan tree`."""
 
+import gc
 import json
 import sys
 from collections.abc import Iterable, Sequence
@@ -17,6 +18,8 @@ from mavenscan.poms.drawing import tree_lines
 from mavenscan.poms.formats import cyclonedx, dot_lines
 from mavenscan.poms.records import is_resolved, root_name, tree_record
 from mavenscan.text import printable
+
+MANY_ROOTS = 100
 
 
 @click.command()
@@ -53,6 +56,9 @@ def tree(
         raise BadInput(f"--why goes with text or JSON, not with --format {format_}.")
     target = None if why is None else Root.parse(why).component
     roots, failed = list(read_roots(arguments)), False
+    if len(roots) > MANY_ROOTS:
+        # The resolver keeps what it has read, and Python would search all that for garbage often.
+        gc.set_threshold(50_000, 20, 20)
     with Session(sources) as session:
         session.fetch_trees(roots)
         for number, root in enumerate(roots):

@@ -15,8 +15,6 @@ def absence_lifetime(previous: float) -> float:
     return min(max(2 * previous, FIRST_ABSENCE), LONGEST_ABSENCE)
 
 
-def has_expired(fetched_at: float, expires_at: float | None, now: float) -> bool:
-    if expires_at is None:
-        return False
-    # A time far ahead was written before the clock was set back.
-    return now >= expires_at or fetched_at > now + DAY
+def is_from_the_future(fetched_at: float, now: float) -> bool:
+    """Such an answer was stored before the clock was set back, and would not expire in time."""
+    return fetched_at > now + DAY

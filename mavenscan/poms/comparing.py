@@ -34,7 +34,7 @@ def pair_up(
         olds, news = ([each.in_scope(scope) for each in trees] for trees in (olds, news))
     before = {each.root.component: each for each in olds[1:]}
     pairs = [(olds[0], news[0])]
-    pairs += [(before.pop(new.root.component, None) or _emptied(new), new) for new in news[1:]]
+    pairs += [(before.pop(new.root.component, _emptied(new)), new) for new in news[1:]]
     return pairs + [(old, _emptied(old)) for old in before.values()]
 
 

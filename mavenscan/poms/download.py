@@ -15,9 +15,9 @@ from mavenscan.fetch.files import sent_checksum
 from mavenscan.fetch.http import may_be_cut, page_request, require_ok
 from mavenscan.fetch.metadata import MAX_METADATA_BYTES
 from mavenscan.maven import pom_file
+from mavenscan.maven.checksums import parse_checksum
 from mavenscan.maven.coordinates import METADATA
 from mavenscan.maven.files import MAX_POM_BYTES, file_path
-from mavenscan.maven.checksums import parse_checksum
 from mavenscan.maven.metadata import claims_to_be_metadata, parse_metadata
 from mavenscan.maven.resolution import Gav
 

@@ -124,7 +124,7 @@ class PomFetcher:
         `retry_missing` asks again for the POMs that are remembered as absent.
         """
         [tree] = await self.trees(root)
-        if retry_missing and (absent := await self.ask(partial(_absent_files, tree))):
+        if retry_missing and (absent := await self.ask(lambda stored: stored.absent_files(tree))):
             await all_of(map(self.files.fetch_again, absent))
             self._forget_answers()
             [tree] = await self.trees(root)
@@ -253,16 +253,11 @@ class PomFetcher:
         self._questions = 0
 
 
-def _absent_files(tree: Tree, stored: StoredTrees) -> list[Need]:
-    """The POMs and version lists whose absence is behind one of a tree's problems."""
-    subjects = (problem.subject.split(":") for problem in tree.problems)
-    gavs = [Gav(*parts) for parts in subjects if len(parts) == 3]
-    needs: list[Need] = [*gavs, *(gav.component for gav in gavs)]
-    return [need for need in dict.fromkeys(needs) if stored.source.find(need) is Missing.ABSENT]
-
-
-async def all_of(tasks: Iterable[Awaitable[object]]) -> None:
-    """If one is stopped, the answers that are on their way for the rest are still stored."""
-    for outcome in await asyncio.gather(*tasks, return_exceptions=True):
-        if isinstance(outcome, BaseException):
-            raise outcome
+async def all_of(tasks: Iterable[Awaitable[T]]) -> list[T]:
+    """If one task is stopped, the answers that are on their way for the rest are still stored."""
+    results = []
+    for result in await asyncio.gather(*tasks, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
+        results.append(result)
+    return results

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from weakref import WeakValueDictionary
 
 from mavenscan.fetch.faults import PageFailed
@@ -90,7 +91,8 @@ class FileFetcher:
 
             def finish(tx: Transaction) -> None:
                 if save:
-                    save(tx)
+                    # If the clock was set back, the answer would be stale at once, again and again.
+                    save(replace(tx, now=max(tx.now, self._source(tx).fresh_since)))
                 wanted_poms.release_file(tx, repository_id, need)
 
             await run.write(finish)

@@ -17,7 +17,7 @@ def project_file(path: PurePath) -> Path:
         file = file / "pom.xml" if file.is_dir() else file
         if file.suffix in _OTHER_FILES:
             raise BadInput(
-                f"{path} is not a pom.xml. To read roots from a list, use `mavenscan tree - < FILE`."
+                f"{path} is not a pom.xml. For a list of roots, use `mavenscan tree - < FILE`."
             )
         if file.is_file():
             return file.resolve()

@@ -13,6 +13,7 @@ from mavenscan.maven.resolution import (
     Environment,
     Gav,
     Missing,
+    Need,
     Node,
     Problem,
     Resolver,
@@ -97,6 +98,13 @@ class StoredTrees:
         directory = version_directory(gav.version)
         build = build or gav.version
         return file_path(gav.component.path, directory, node.extension, node.classifier, build)
+
+    def absent_files(self, tree: Tree) -> list[Need]:
+        """The POMs and version lists whose absence is behind one of a tree's problems."""
+        subjects = (problem.subject.split(":") for problem in tree.problems)
+        gavs = [Gav(*parts) for parts in subjects if len(parts) == 3]
+        needs: list[Need] = [*gavs, *(gav.component for gav in gavs)]
+        return [need for need in dict.fromkeys(needs) if self.source.was_not_found(need)]
 
     def _highest_stable(self, component: Coordinates) -> str | Tree:
         """The version, or else a tree that says why there is none."""

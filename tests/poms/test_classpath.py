@@ -11,6 +11,7 @@ from tests.support.scans import asked, assert_ended
 LIBRARY = "org.apache.maven:maven-resolver-provider:3.x"
 # It needs classes from the library, from its dependencies and from theirs.
 PROGRAM = """
+import org.apache.maven.model.building.DefaultModelBuilderFactory;
 import org.apache.maven.repository.internal.MavenRepositorySystemUtils;
 import org.eclipse.aether.impl.ArtifactDescriptorReader;
 
@@ -18,7 +19,7 @@ public class Main {
     public static void main(String[] arguments) throws Exception {
         var locator = MavenRepositorySystemUtils.newServiceLocator();
         System.out.println(locator.getService(ArtifactDescriptorReader.class).getClass().getName());
-        var builder = new org.apache.maven.model.building.DefaultModelBuilderFactory().newInstance();
+        var builder = new DefaultModelBuilderFactory().newInstance();
         System.out.println(builder.getClass().getName());
     }
 }

@@ -167,6 +167,27 @@ def test_a_snapshots_pom_is_fetched_again_only_for_a_new_build(sim, shop):
     assert fetch() == (["2.0"], 3)
 
 
+@pytest.mark.parametrize("days", [-3, 3])
+def test_a_jump_of_the_clock_makes_no_file_stale_in_the_run_that_fetched_it(sim, shop, days):
+    uses = ["org.shop:db:[1,2)", "org.shop:next:1-SNAPSHOT", "org.gone:lib:1"]
+    shop.release("org.shop", "top", "1", dependencies=uses)
+    shop.release("org.shop", "next", "1-SNAPSHOT")
+    server = sim.serve(shop, delay=2)
+    crawl = sim.start(TreeSpider, server, root="org.shop:top:1", force=1, limit=30)
+    sim.run_until(lambda: server.log)
+    shift_clock(sim, days * DAY)
+    assert_ended(crawl.wait(), 0, "Finished")
+    assert stored(sim, "org.shop:top:1").status == "incomplete"
+
+
+def test_a_name_too_long_for_any_repository_counts_as_missing(any_sim):
+    repository = SampleRepository()
+    group = ".".join(hashlib.sha1(bytes(n)).hexdigest() for n in range(99))
+    repository.release("g", "lib", "1", dependencies=[f"{group}:a:1"])
+    assert_ended(any_sim.crawl(TreeSpider, any_sim.serve(repository), root="g:lib:1"), 0)
+    assert stored(any_sim, "g:lib:1").status == "incomplete"
+
+
 def test_a_poms_text_cannot_steer_a_request(sim):
     repository = SampleRepository()
     evil = ["g:..:1", "g:a:../../x", "..:a:1", "g:a/b:1", "g:a:%2e%2e"]

@@ -48,9 +48,10 @@ def test_it_fills_the_catalog_and_with_closure_the_trees(any_sim, shop):
 
 def test_workers_share_the_work(any_sim):
     server = any_sim.serve(siblings(40), delay=0.1)
+    any_sim.crawl("deepscan", server)
     workers = [any_sim.start("poms", server, select="org.many:lib") for _ in range(3)]
     for result in [worker.wait() for worker in workers]:
-        assert_ended(result, 0, "40 versions", "(100%)")
+        assert_ended(result, 0, "40 versions", "40 of the catalog's 41")
     assert min(worker.crawler.spider.run.requests for worker in workers) > 5
     assert Counter(Counter(poms(server)).values()) == {1: 41}
 

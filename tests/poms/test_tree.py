@@ -60,9 +60,16 @@ def test_roots_as_people_write_them(store, shop):
     records = store.fill(shop).records("tree", "-", input=text.encode())
     assert records == store.records("tree", "org.shop:app:2.0") * len(spellings)
     assert records[0]["nodes"][2] == {
-        **{"group_id": "org.shop", "artifact_id": "log", "version": "1.0", "classifier": ""},
-        **{"extension": "jar", "type": "jar", "scope": "compile", "optional": False},
-        **{"depth": 3, "parent": 1},
+        "group_id": "org.shop",
+        "artifact_id": "log",
+        "version": "1.0",
+        "classifier": "",
+        "extension": "jar",
+        "type": "jar",
+        "scope": "compile",
+        "optional": False,
+        "depth": 3,
+        "parent": 1,
     }
 
 

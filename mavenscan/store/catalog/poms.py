@@ -7,17 +7,17 @@ from typing import Any
 from sqlalchemy import ColumnElement, bindparam, select
 
 from mavenscan.maven.coordinates import Coordinates
+from mavenscan.maven.files import Kind, file_name
 from mavenscan.maven.resolution import EffectiveModel, Gav
 from mavenscan.maven.version import version_key
 from mavenscan.planning import expiry
 from mavenscan.store import bulk
 from mavenscan.store.catalog import downloads
-from mavenscan.maven.files import Kind, file_name
 from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.schema.catalog import components, versions
 from mavenscan.store.schema.poms import dependencies, pom_totals, poms, version_lists
 
-# A POM's text is cut to these lengths. Three names together must fit one of PostgreSQL's index rows.
+# A POM's text is cut to these lengths. Three names must fit into one row of a PostgreSQL index.
 LONGEST_NAME = 200
 LONGEST_TEXT = 2000
 MOST_LICENSES = 20

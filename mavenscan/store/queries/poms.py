@@ -14,11 +14,14 @@ from mavenscan.maven.metadata import parse_metadata
 from mavenscan.maven.repository import CENTRAL, Repository
 from mavenscan.maven.resolution import Gav, Missing, Need, VersionList
 from mavenscan.maven.version import sort_versions
-from mavenscan.planning.expiry import has_expired
+from mavenscan.planning.expiry import is_from_the_future
 from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.schema.base import repositories
 from mavenscan.store.schema.catalog import components, versions
 from mavenscan.store.schema.poms import poms, version_lists
+
+# No repository has a longer name, and PostgreSQL could not index one. It counts as absent.
+LONGEST_NAME_BYTES = 2000
 
 _p, _l, _c = poms.c, version_lists.c, components.c
 _OF_COMPONENT = (_p.group_id == bindparam("group"), _p.artifact_id == bindparam("artifact"))
@@ -68,23 +71,23 @@ class Holder(NamedTuple):
 class Freshness:
     """Says which stored answers a command that may fetch must ask for again."""
 
-    # Snapshots that were fetched before this time are asked for again.
+    # When the command began. An answer that was good then stays good, and snapshots that were
+    # fetched before then are asked for again.
     since: float
     # If set, so are version lists and absent POMs.
     refresh: bool = False
     # If set, a version list is believed for only this long.
     list_seconds: float | None = None
 
-    def is_stale(self, need: Need, row: AnyRow) -> bool:
+    def is_stale(self, need: Need, row: AnyRow, now: float) -> bool:
         if row.expires_at is None:
             return False
+        good_until: float = row.expires_at
         if self.refresh or (isinstance(need, Gav) and need.version.endswith("SNAPSHOT")):
-            return bool(row.fetched_at < self.since)
-        if self.list_seconds and isinstance(need, Coordinates):
-            return has_expired(
-                row.fetched_at, min(row.expires_at, row.fetched_at + self.list_seconds), self.since
-            )
-        return has_expired(row.fetched_at, row.expires_at, self.since)
+            good_until = row.fetched_at
+        elif self.list_seconds and isinstance(need, Coordinates):
+            good_until = min(good_until, row.fetched_at + self.list_seconds)
+        return good_until < self.since or is_from_the_future(row.fetched_at, max(now, self.since))
 
 
 class StoredSource:
@@ -113,19 +116,27 @@ class StoredSource:
     def may_fetch(self) -> bool:
         return self._freshness is not None
 
+    @property
+    def fresh_since(self) -> float:
+        return self._freshness.since if self._freshness else 0
+
     def pom(self, gav: Gav) -> bytes | Missing:
         found = self.find(gav)
         return found if isinstance(found, Missing) else found.body
 
     def versions(self, component: Coordinates) -> VersionList | Missing:
+        if _is_too_long(component):
+            return Missing.ABSENT
         answers = self._answers(component)
-        files = [_file(component, *each) for each in answers if each[1] and each[1].body]
+        files = [_file(component, where, row) for where, row in answers if row and row.body]
         if self._freshness and not all(row for _, row in answers):
             return Missing.NOT_FETCHED
         return _merged(files) if files else self._lacking(answers)
 
     def find(self, need: Need) -> StoredFile | Missing:
         """The file as the first repository that has it sent it."""
+        if _is_too_long(need):
+            return Missing.ABSENT
         answers = self._answers(need)
         for repository, row in answers:
             if row is None and self._freshness:
@@ -134,9 +145,14 @@ class StoredSource:
                 return _file(need, repository, row)
         return self._lacking(answers)
 
+    def was_not_found(self, need: Need) -> bool:
+        """Whether the repositories were asked for a file, and none had it."""
+        rows = [row for _, row in self._answers(need)] if str(need).isprintable() else []
+        return bool(rows) and all(row and row.body is None for row in rows)
+
     def next_to_ask(self, need: Need) -> Repository | None:
         """The first repository whose answer is still needed. A version list needs them all."""
-        for repository, row in self._answers(need):
+        for repository, row in () if _is_too_long(need) else self._answers(need):
             if row is None:
                 return repository
             if row.body is not None and isinstance(need, Gav):
@@ -172,7 +188,8 @@ class StoredSource:
             # An absence that expired at once was doubtful, and held only for the run that met it.
             rows = {key: row for key, row in rows.items() if row.expires_at != row.fetched_at}
         elif need not in self.accept_stale:
-            rows = {key: row for key, row in rows.items() if not freshness.is_stale(need, row)}
+            now = self.tx.now
+            rows = {key: row for key, row in rows.items() if not freshness.is_stale(need, row, now)}
         return [(each, rows.get(self._ids.get(each.url))) for each in self.repositories]
 
     def _lacking(self, answers: list[tuple[Repository, AnyRow | None]]) -> Missing:
@@ -184,6 +201,10 @@ class StoredSource:
 def versions_read(tx: Transaction, repository_id: int, component: Coordinates) -> set[str]:
     """A component's releases whose POMs have been read into the catalog, without a problem."""
     return set(tx.execute(_READ, {"repository": repository_id, **_key(component)}).scalars())
+
+
+def _is_too_long(need: Need) -> bool:
+    return len(str(need).encode(errors="replace")) > LONGEST_NAME_BYTES
 
 
 def _key(need: Need) -> dict[str, str]:
