@@ -3,7 +3,6 @@
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import click
@@ -12,29 +11,16 @@ from mavenscan import __version__
 from mavenscan.errors import MavenscanError
 from mavenscan.text import printable
 
-NEW = ("tree", "diff", "classpath", "dependents", "outdated", "download", "prune", "verify")
-NEW += ("forget", "follow", "events")  # type: ignore[assignment]
-# Each command's module. Only the one that runs is imported, so that reading starts quickly.
+# Each command's module, in the order of --help. Only the one that runs is imported, so that
+# reading starts quickly.
 COMMANDS = {
-    "crawl": "crawl",
-    "status": "status",
-    "repos": "status",
-    "show": "show",
-    "search": "search",
-    "export": "export",
-    "pairs": "pairs",
-    "identify": "identify",
-    "releases": "releases",
-    **{name: name for name in NEW if find_spec(f"{__name__}.{name}")},
-    "add": "steer",
-    "pin": "steer",
-    "exclude": "steer",
-    "failed": "steer",
-    "reset": "steer",
-    "copy": "copy",
-    "backtest": "backtest",
-    "serve": "serve",
-    "temporal": "temporal",
+    **{name: name for name in ("tree", "diff", "classpath", "outdated", "dependents")},
+    **{name: name for name in ("download", "pairs", "prune", "verify", "identify")},
+    **{name: name for name in ("follow", "events", "releases")},
+    **{name: name for name in ("crawl", "show", "search", "export", "serve")},
+    **dict.fromkeys(("status", "repos"), "status"),
+    **dict.fromkeys(("add", "pin", "exclude", "failed", "reset"), "steer"),
+    **{name: name for name in ("forget", "copy", "backtest", "temporal")},
 }
 SPIDERS = ("toplevel", "expand", "deepscan", "update", "watch", "index", "poms", "binaries")
 
@@ -69,7 +55,7 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="mavenscan")
 def main() -> None:
-    """Keep a catalog of Maven repositories current, and use it.
+    """Resolve dependency trees, download jars, and keep a catalog of Maven repositories current.
 
     MAVENSCAN_DATABASE in the environment names the database: a file or a PostgreSQL URL.
     """

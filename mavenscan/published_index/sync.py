@@ -29,7 +29,6 @@ from mavenscan.maven.index_properties import (
 from mavenscan.published_index.download import download
 from mavenscan.published_index.file_import import FileImport, Listener
 from mavenscan.published_index.properties import fetch_properties, position_beside
-from mavenscan.published_index.properties import index_witnesses as index_witnesses
 from mavenscan.published_index.sorting import time_of
 from mavenscan.store.catalog import index_imports
 from mavenscan.store.catalog.index_merge import Changes, News
