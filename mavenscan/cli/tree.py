@@ -56,6 +56,8 @@ def tree(
         raise BadInput(f"--why goes with text or JSON, not with --format {format_}.")
     target = None if why is None else Root.parse(why).component
     roots, failed = list(read_roots(arguments)), False
+    if not roots:
+        click.echo("Standard input holds no root.", err=True)
     if len(roots) > MANY_ROOTS:
         # The resolver keeps what it has read, and Python would search all that for garbage often.
         gc.set_threshold(50_000, 20, 20)

@@ -1,4 +1,4 @@
-"""Invents a repository with the shape of a real one: release trains, and much that is dormant."""
+"""Invents a repository like a real one: modules are released together, and many are dormant."""
 
 import random
 import time
@@ -18,7 +18,7 @@ TOPICS = ["auth", "cache", "config", "graph", "http", "json", "log", "mail", "qu
 MODULES = ["api", "bom", "cli", "client", "core", "jdbc", "parent", "server", "spi", "testing"]
 SUBGROUPS = ["contrib", "extras", "labs", "platform", "tools"]
 PACKAGINGS = {"bom": "pom", "parent": "pom", "spi": "bundle"}
-FLAVOURED = ("com.thistledown.commons", "burdock")  # In every repository, as -jre and -android.
+FLAVOURED = ("com.thistledown.commons", "burdock")  # Always there, with -jre and -android versions.
 
 
 def generate(
@@ -71,7 +71,7 @@ def _owners(rng: random.Random) -> Iterator[str]:
 
 
 def _project(rng: random.Random, group: str, name: str, newest: int) -> Iterator[Component]:
-    """Siblings that are released together, though some join the train late or leave it early."""
+    """A project's modules. They are released together, but some start later or end sooner."""
     train = _train(rng, newest)
     yield Component(group, name, {version: Release(version, at) for version, at in train})
     for module in rng.sample(MODULES, rng.choice([0, 0, 0, 1, 2, 4, 8])):

@@ -50,7 +50,7 @@ class Release:
     version: str
     at: int
     packaging: str = "jar"
-    listed: bool = True  # When false, its files are served but its component's listing lags.
+    listed: bool = True  # If false, its files are served but the listing does not show it yet.
     in_metadata: bool = True
     pom_name: str | None = None  # In place of ARTIFACT-VERSION.pom.
     build: int = 1  # Counts the deployments of a snapshot.
@@ -76,8 +76,8 @@ class Component:
     releases: dict[str, Release] = field(default_factory=dict)  # In the order of deployment.
     updated_at: int = 0
     has_metadata: bool = True
-    declares: tuple[str, str] | None = None  # Coordinates for its metadata, if not its path's.
-    plugins: tuple[str, ...] = ()  # Plugins below it, which its metadata names too.
+    declares: tuple[str, str] | None = None  # Other coordinates for its metadata to claim.
+    plugins: tuple[str, ...] = ()  # If it is also a group: the plugins that its metadata lists.
 
     @property
     def path(self) -> str:

@@ -18,7 +18,7 @@ class SampleRepository:
     def __init__(self) -> None:
         self.lock = threading.RLock()  # Hold it to make several changes appear at once.
         self.components: dict[str, Component] = {}  # By path.
-        self._children: dict[str, set[str]] = {"": set()}  # Leads to components and put files.
+        self._children: dict[str, set[str]] = {"": set()}  # Each directory's names.
         self._overrides: dict[str, File | None] = {}
         self._modified_at = {"": 0}
 
@@ -152,5 +152,5 @@ class SampleRepository:
 
 
 def _later(earlier: int, at: int | None) -> int:
-    """Every change gets a later second than the last, or Last-Modified would hide it."""
+    """Each change gets a later second than the one before, so that Last-Modified shows it."""
     return max(earlier + 1, int(time.time()) if at is None else at)

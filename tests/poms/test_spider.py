@@ -51,7 +51,7 @@ def test_workers_share_the_work(any_sim):
     any_sim.crawl("deepscan", server)
     workers = [any_sim.start("poms", server, select="org.many:lib") for _ in range(3)]
     for result in [worker.wait() for worker in workers]:
-        assert_ended(result, 0, "40 versions", "40 of the catalog's 41")
+        assert_ended(result, 0, "40 versions", "(100%)")
     assert min(worker.crawler.spider.run.requests for worker in workers) > 5
     assert Counter(Counter(poms(server)).values()) == {1: 41}
 
