@@ -25,6 +25,7 @@ class Listener(ThreadingTCPServer):
         super().__init__(("127.0.0.1", port), Connection)
         self.respond = respond
         self.closed = threading.Event()
+        self.clients: set[str] = set()
         self._tls = tls
         self._connections: set[socket.socket] = set()
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
@@ -39,6 +40,7 @@ class Listener(ThreadingTCPServer):
 
     def get_request(self) -> tuple[socket.socket, Any]:
         connection, address = super().get_request()
+        self.clients.add(address[0])
         if self._tls:  # The handshake waits for the connection's own thread.
             connection = self._tls.wrap_socket(
                 connection, server_side=True, do_handshake_on_connect=False

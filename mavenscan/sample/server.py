@@ -61,6 +61,11 @@ class SampleServer:
     def url(self) -> str:
         return f"{'https' if self.tls else 'http'}://127.0.0.1:{self.port}{self._root}"
 
+    @property
+    def clients(self) -> set[str]:
+        """The addresses that have connected since the last `start`."""
+        return self._listener.clients if self._listener else set()
+
     def start(self) -> None:
         """Listen, on the same port as before a `stop`."""
         if not self._listener:
