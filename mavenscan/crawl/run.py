@@ -90,7 +90,7 @@ class Run:
 
     @classmethod
     def of(cls, crawler: Crawler) -> "Run":
-        """For a component's `from_crawler`, which this turns off in a crawl that has no run."""
+        """The spider's run. For a spider without one, this turns off the calling component."""
         run = getattr(crawler.spider, "run", None)
         if not isinstance(run, cls):
             raise NotConfigured
@@ -155,7 +155,7 @@ class Run:
         return await self.transact(self.database.write, lambda tx: change(tx, *args, **kwargs))
 
     async def write_row(self, change: Callable[[Transaction], T]) -> T:
-        """For claims and gates, which need not wait for other writers."""
+        """Like `write`, for claims and gates. They lock their rows and wait for no other writer."""
         return await self.transact(lambda: self.database.write(take_turn=False), change)
 
     async def transact(

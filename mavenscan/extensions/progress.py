@@ -1,4 +1,4 @@
-"""Shows how a crawl is getting on: live on a terminal, and a line now and then in a log."""
+"""Shows a crawl's progress: as a live line on a terminal, or else as a log line each minute."""
 
 import asyncio
 import logging
@@ -84,6 +84,6 @@ class Progress:
 
 
 def _erase(_record: logging.LogRecord | None = None) -> bool:
-    """As a log filter, this clears the live line out of each message's way."""
+    """Erase the live line. As a log filter, this runs before each message is written."""
     sys.stderr.write(_ERASE_LINE)
     return True

@@ -1,4 +1,4 @@
-"""AutoThrottle, fitted to a crawl behind a gate."""
+"""Scrapy's AutoThrottle, changed to start at the gate's rate and to take a 304 as healthy."""
 
 from scrapy.core.downloader import Slot
 from scrapy.extensions import throttle
@@ -7,7 +7,7 @@ from scrapy.http import Response
 
 class AutoThrottle(throttle.AutoThrottle):
     def _start_delay(self) -> float:
-        """The gate's interval, unless the user chose a delay."""
+        """Start at the gate's interval, unless the user has chosen a delay."""
         run = getattr(self.crawler.spider, "run", None)
         if run is None or self.crawler.settings.getpriority("AUTOTHROTTLE_START_DELAY"):
             return super()._start_delay()

@@ -72,7 +72,8 @@ class Checkup:
         self._lock = asyncio.Lock()
         # The checks that run or wait, and those of them that began with a refusal or a fault.
         self._pending = self._alarms = 0
-        self.outages = 0
+        # The waits for an unreachable host since it was last well.
+        self._outages = 0
         # Events are ordered by a count and not by a clock, which can stand still or jump.
         self.moment = partial(next, itertools.count(1))
         self.troubled_at = self.served_at = self._well_at = self._listings_well_at = 0
@@ -85,6 +86,11 @@ class Checkup:
     def is_alarmed(self) -> bool:
         """Whether requests that wait at the gate should be taken back."""
         return self._alarms > 0
+
+    def note_success(self, asked_at: int) -> None:
+        """A page has arrived whole. That ends an outage, unless it was on its way before it."""
+        if asked_at > self.troubled_at:
+            self._outages = 0
 
     async def wait(self) -> None:
         while self._pending:
@@ -180,7 +186,7 @@ class Checkup:
                 ]
             wrong += wrong_listings
         if right:
-            self._last_right, self._well_at, self.outages = right, self._asked_at, 0
+            self._last_right, self._well_at, self._outages = right, self._asked_at, 0
         elif wrong:
             await self._block(wrong)
         return right
@@ -262,12 +268,12 @@ class Checkup:
     async def _wait_out(self, cause: str) -> None:
         run, cause = self._run, printable(cause, LONGEST_CAUSE)
         self.troubled_at = self.moment()
-        self.outages += 1
-        wait = run.config.retry_seconds * 2 ** min(self.outages - 1, 4)
+        self._outages += 1
+        wait = run.config.retry_seconds * 2 ** min(self._outages - 1, 4)
         # A host that has never answered is more likely mistyped than down.
         is_doubtful = not (run.endless or self._is_known or self._sender.has_answered)
         wait = min(wait, 2) if is_doubtful else wait
-        gives_up = not run.endless and self.outages > (1 if is_doubtful else QUICK_RETRIES)
+        gives_up = not run.endless and self._outages > (1 if is_doubtful else QUICK_RETRIES)
         await self._gatekeeper.unreachable(cause, 0 if gives_up else wait)
         if gives_up:
             run.stop(endings.unreachable(run.repository.host, cause))

@@ -11,15 +11,18 @@ from mavenscan.errors import BadInput
 from mavenscan.maven.repository import CENTRAL_HOST, GOOGLE, Repository
 
 
-def authorization_for(repository: Repository, config: Config) -> str | None:
-    """The value of the Authorization header for a repository's requests, if it needs one."""
-    return _from_environment(repository, config) or _from_netrc(repository)
+def authorization_for(repository: Repository, config: Config, first: Repository) -> str | None:
+    """The value of the Authorization header for a repository's requests, if it needs one.
+
+    The variables name no host. They are for MAVENSCAN_REPOSITORY's, or else for that of the first
+    repository that the crawl was given.
+    """
+    has_variables = repository.host == (config.repository or first).host
+    return (_from_environment(repository) if has_variables else None) or _from_netrc(repository)
 
 
-def _from_environment(repository: Repository, config: Config) -> str | None:
-    """The variables name no host, so they are for MAVENSCAN_REPOSITORY's if that is set."""
-    is_public = repository.host == CENTRAL_HOST or repository.url == GOOGLE
-    if is_public or (config.repository and config.repository.host != repository.host):
+def _from_environment(repository: Repository) -> str | None:
+    if repository.host == CENTRAL_HOST or repository.url == GOOGLE:
         return None
     username, password, token = (os.environ.get(name, "") for name in SECRETS)
     if token := token.strip():

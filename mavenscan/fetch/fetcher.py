@@ -44,7 +44,9 @@ class Fetcher:
     Its methods raise the exceptions in `faults`, or `Stopped` when the run is ending.
     """
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, first: "Fetcher | None" = None) -> None:
+        """`first` is the crawl's own fetcher, if this is its sibling."""
+        self._first: Fetcher = first or self
         self.run = run
         with run.database.read() as tx:
             stored = repositories.get(tx, run.scope.repository_id)
@@ -54,7 +56,7 @@ class Fetcher:
             )
         # The operator has said that what is gone was really deleted, however much it is.
         self.accepts_deletions = switch(run.arguments.options, "accept_deletions")
-        self.authorization = authorization_for(run.repository, run.config)
+        self.authorization = authorization_for(run.repository, run.config, self._first.run.repository)
         self.gatekeeper = gatekeeper = Gatekeeper(run)
         self._closures = closures = Closures(run)
         self._listings = listings = Listings(run, stored.dialect)
@@ -84,11 +86,11 @@ class Fetcher:
 
     async def sibling(self, repository: Repository) -> "Fetcher":
         """The same crawl's fetcher for another repository, with its own gate and credentials."""
-        if repository not in self._siblings:
-            sibling = Fetcher(await self.run.for_repository(repository))
-            sibling._siblings = self._siblings
-            self._siblings.setdefault(repository, sibling)
-        return self._siblings[repository]
+        siblings = self._first._siblings
+        if repository not in siblings:
+            run = await self._first.run.for_repository(repository)
+            siblings.setdefault(repository, Fetcher(run, self._first))
+        return siblings[repository]
 
     async def get(self, request: Request, priority: int = 0) -> Response:
         """Send any request. Call it inside `confirmed` if the page may be missing."""

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from urllib.parse import urljoin
+from urllib.parse import urlsplit
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -13,9 +13,9 @@ from mavenscan.crawl import endings
 from mavenscan.crawl.arguments import Arguments
 from mavenscan.crawl.run import LOCK_WAIT, Run
 from mavenscan.fetch.gatekeeper import Gatekeeper
-from mavenscan.maven.repository import Repository
+from mavenscan.maven.repository import Repository, host_of
 from mavenscan.maven.target import Target
-from mavenscan.store.database import Database
+from mavenscan.store.database import Database, Transaction
 
 logger = logging.getLogger(__name__)
 
@@ -27,15 +27,20 @@ class _GuestRun(Run):
     def __init__(self, crawler: Crawler, config: Config, database: Database, url: str) -> None:
         # The shell never marks its crawler as crawling.
         self.is_shell = not crawler.crawling
-        arguments = Arguments(Repository(urljoin(url, "/")), _NO_PATH, None, False, False, {})
+        # A worker belongs to a repository. The host stands in for one, without any password.
+        host = Repository(f"{urlsplit(url).scheme}://{host_of(url)}/")
+        arguments = Arguments(host, _NO_PATH, None, False, False, {})
         super().__init__(crawler, config, database, arguments, endless=False)
 
     def _is_scrapy_closing(self) -> bool:
         return not (self.is_shell or self.crawler.crawling)
 
+    def _record_ending(self, tx: Transaction) -> None:
+        """It has scanned no repository, so `status` has nothing to say of it."""
+
 
 class Guest:
-    """It opens the database, registers a worker there, and keeps that alive."""
+    """Opens the database, and keeps a worker alive there until `close`."""
 
     def __init__(self, crawler: Crawler, first: Request) -> None:
         config = _load_config(crawler.settings)

@@ -37,7 +37,7 @@ _PIECE = 1 << 20
 
 
 def tls_context(ca_file: Path | None) -> ssl.SSLContext:
-    """The system's authorities, and a private one."""
+    """Trust the system's certificate authorities, and the one in `ca_file`."""
     context = ssl.create_default_context()
     try:
         if ca_file:
@@ -187,7 +187,7 @@ def _connector(bind_address: str | tuple[str, int] | None) -> aiohttp.TCPConnect
 async def _only_once(
     request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
 ) -> aiohttp.ClientResponse:
-    """Hides from aiohttp the errors on which it would repeat a request."""
+    """Replace the errors on which aiohttp would repeat a request, and so bypass the gate."""
     try:
         return await send(request)
     except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:

@@ -116,7 +116,7 @@ class Health:
                 if was_there and isinstance(fault, Unserved):
                     await self._closures.close(Part.INDEX, endings.block_reason(url, str(fault)))
                 raise
-            checkup.outages = 0
+            checkup.note_success(asked_at)
             return result
 
     def _part_of(self, url: str, is_listing: bool) -> Part | None:
@@ -153,7 +153,7 @@ class Health:
     async def _after_answer(self, tries: _Tries, response: Response) -> None:
         self._pauses[tries.part] = self._refused_pages[tries.part] = 0
         if not http.may_be_cut(response):
-            self._checkup.outages = 0
+            self._checkup.note_success(tries.sent_at)
         if tries.part is None and response.status in http.NOT_FOUND:
             await self._missing.saw_not_found(response.status)
         # The properties file is often served while the large files are not.

@@ -5,6 +5,7 @@ So a refusal is first written to a small file, which any crawl on this machine c
 """
 
 import json
+import os
 import secrets
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -46,6 +47,9 @@ class UnsavedRefusals:
             file.write_text(json.dumps(asdict(refusal)))
 
     def of(self, host: str) -> dict[Path, Refusal]:
+        # This runs for every request, and nearly always finds nothing.
+        if not (self._own or os.access(self._folder, os.F_OK)):
+            return {}
         found = dict(self._own)
         with suppress(OSError):
             for file in set(self._folder.iterdir()) - self._saved:

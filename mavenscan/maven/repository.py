@@ -60,7 +60,7 @@ class Repository:
 
 
 def inside(url: str, repository: str, path: str) -> BadInput:
-    """For a directory's URL that was given as a repository's."""
+    """The error for a directory's URL that was given as a repository's."""
     return BadInput(
         f"{url} is a directory inside a repository. Give {repository} as the repository, "
         f"and {path} as the path."
@@ -83,7 +83,7 @@ def host_of(url: str) -> str:
 
 
 def canonical_url(text: str) -> str:
-    """One spelling for all the ways to write a directory's URL."""
+    """Turn any way of writing a directory's URL into the one that is stored."""
     text = text.strip()
     if re.match(r"([^/]*//)?[^/]*@", text):
         raise BadInput(

@@ -48,6 +48,7 @@ def test_the_shell_and_fetch_count_against_the_allowance(project, serve):
 
     assert_ended(project.crawl("deepscan", server), 0, "allowance of 4")
     assert len(server.log) == 4
+    assert len(project.status()["repositories"]) == 1
 
 
 def test_requests_leave_from_the_bind_address(project, serve):

@@ -128,11 +128,12 @@ def test_a_server_without_listings_is_found_out_once(sim, status):
     assert len(asked(server)) == 10
 
 
-def test_one_crawl_gives_each_repository_its_own_credentials_and_gate(sim, monkeypatch):
+@pytest.mark.parametrize("is_default", [True, False])
+def test_one_crawl_gives_each_repository_its_own_credentials_and_gate(sim, monkeypatch, is_default):
     repository = repository_of("org.a:app:1.0")
     second = sim.serve(repository_of("org.a:lib:1.0"))
     first = sim.serve(repository)
-    monkeypatch.setenv("MAVENSCAN_REPOSITORY", second.url)
+    monkeypatch.setenv("MAVENSCAN_REPOSITORY", second.url if is_default else "")
     monkeypatch.setenv("MAVENSCAN_TOKEN", SECRET)
 
     class Both(MavenSpider):
@@ -147,8 +148,9 @@ def test_one_crawl_gives_each_repository_its_own_credentials_and_gate(sim, monke
             await other.file(second.url + "org/a/lib/maven-metadata.xml")
 
     assert_ended(sim.crawl(Both, first), 3, f"{second.port} refuses", "Made 5 requests")
-    assert {request.headers["Authorization"] for request in first.log} == {None}
-    assert {request.headers["Authorization"] for request in second.log} == {f"Bearer {SECRET}"}
+    public, private = (first, second) if is_default else (second, first)
+    assert {request.headers["Authorization"] for request in public.log} == {None}
+    assert {request.headers["Authorization"] for request in private.log} == {f"Bearer {SECRET}"}
     assert_ended(sim.crawl("deepscan", first), 0, "1 component")
 
 

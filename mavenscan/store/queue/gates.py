@@ -47,7 +47,7 @@ def ensure(tx: Transaction, host: str) -> None:
 
 
 def read(tx: Transaction, host: str, own: Limits) -> tuple[Gate, Limits]:
-    """The gate as stored, and the strictest of `own` and the limits of its live workers."""
+    """Return the gate as stored, and the strictest limits among `own` and its live workers."""
     row = tx.execute(_READ, {"gate": host, "now": tx.now}).first()
     return (Gate(*row[2:]), own.stricter(row[0], row[1])) if row else (Gate(), own)
 

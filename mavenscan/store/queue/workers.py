@@ -18,7 +18,7 @@ from mavenscan.store.schema.queue import frontier, workers
 
 
 def _pid_namespace() -> str:
-    """The same for exactly those processes that can look each other up by number."""
+    """A name that two processes share only if each can look the other up by its pid."""
     parts = []
     with suppress(OSError):
         parts.append(str(Path("/proc/self/ns/pid").readlink()))
@@ -28,7 +28,7 @@ def _pid_namespace() -> str:
 
 
 def _process_start(pid: int) -> float | None:
-    """When a live process started, counted from boot, which a jump of the clock does not move."""
+    """The seconds from boot to a live process's start. A jump of the clock does not change them."""
     try:
         # First, since an older psutil dates a process from the boot time that it read last.
         booted_at, process = psutil.boot_time(), psutil.Process(pid)
@@ -62,6 +62,7 @@ class Worker:
         return in_scope and self.spider not in ("index", "binaries", "poms")
 
     def has_died_here(self) -> bool:
+        """Whether it ran on this machine, and its process is gone."""
         if (self.hostname, self.pid_namespace) != (socket.gethostname(), _pid_namespace()):
             return False
         started = _process_start(self.pid)

@@ -1,4 +1,4 @@
-"""The column types, and the two tables that all others rest on."""
+"""The shared column types, and the tables of the database's identity and of its repositories."""
 
 from typing import Any
 
@@ -57,10 +57,10 @@ repositories = Table(
     Column("url", Name, nullable=False, unique=True),
     # How its directories are listed, once that is known.
     Column("dialect", Text),
-    # Totals of what is present, kept by every commit so that nothing ever has to count.
+    # How many are present. Every commit updates these, so that `status` never has to count.
     counter("components", Long),
     counter("versions", Long),
-    # The planner's: checks made so far, and its state.
+    # For the planner: how many checks have been made, and the state of its pacing.
     counter("checks", Long),
     Column("pace", Text),
     # When the published index last filled the catalog.
