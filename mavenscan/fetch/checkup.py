@@ -5,7 +5,6 @@ One check runs at a time, and the worker's other requests wait for it.
 
 import asyncio
 import itertools
-import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -24,9 +23,12 @@ from mavenscan.fetch.faults import (
     NoListings,
     PageFailed,
     PublishedElsewhere,
+    Refused,
+    Unauthorized,
     Unserved,
 )
 from mavenscan.fetch.gatekeeper import Gatekeeper
+from mavenscan.fetch.outage import Outage
 from mavenscan.fetch.sender import URGENT, Sender
 from mavenscan.fetch.witnesses import Witness, Witnesses
 from mavenscan.planning.politeness import Part
@@ -34,22 +36,8 @@ from mavenscan.planning.retry import QUICK_RETRIES
 from mavenscan.text import printable
 from mavenscan.times import span
 
-logger = logging.getLogger(__name__)
-
 # The URL of each witness that was wrong, and how it was.
 Wrong = list[tuple[str, Unserved]]
-
-
-class Refused(Exception):
-    """A witness was answered with 403, 429 or 503."""
-
-    def __init__(self, response: Response) -> None:
-        super().__init__(http.describe(response.status))
-        self.status, self.asked = response.status, http.retry_after(response.headers)
-
-
-class Unauthorized(Unserved):
-    """A witness was answered with 401."""
 
 
 class _AskAgain(Exception):
@@ -64,20 +52,19 @@ class Checkup:
         gatekeeper: Gatekeeper,
         closures: Closures,
         witnesses: Witnesses,
-        *,
-        is_known: bool,
     ) -> None:
         self._run, self._sender, self._gatekeeper = run, sender, gatekeeper
-        self._closures, self._witnesses, self._is_known = closures, witnesses, is_known
+        self._closures, self._witnesses = closures, witnesses
         self._lock = asyncio.Lock()
         # The checks that run or wait, and those of them that began with a refusal or a fault.
         self._pending = self._alarms = 0
-        # The waits for an unreachable host since it was last well.
-        self._outages = 0
+        self._outage = Outage(run, gatekeeper)
         # Events are ordered by a count and not by a clock, which can stand still or jump.
         self.moment = partial(next, itertools.count(1))
-        self.troubled_at = self.served_at = self._well_at = self._listings_well_at = 0
-        self._asked_at = 0
+        # The last moments when the host was in trouble, and when a witness got status 200.
+        self.troubled_at = self.served_at = 0
+        # When the last witness was asked for, the last right one, and the last right listing.
+        self._asked_at = self._well_at = self._listings_well_at = 0
         self._last_right: Witness | None = None
         # Whether the last witness was asked for with credentials.
         self.sent_credentials = False
@@ -90,9 +77,10 @@ class Checkup:
     def note_success(self, asked_at: int) -> None:
         """A page has arrived whole. That ends an outage, unless it was on its way before it."""
         if asked_at > self.troubled_at:
-            self._outages = 0
+            self._outage.end()
 
     async def wait(self) -> None:
+        """Return when no check is running."""
         while self._pending:
             async with self._lock:
                 await asyncio.sleep(0)
@@ -143,7 +131,8 @@ class Checkup:
         response = await self._sender.send(request, expects_403=expects_403)
         self.sent_credentials = "Authorization" in request.headers
         if response.status in http.REFUSALS:
-            raise Refused(response)
+            asked = http.retry_after(response.headers)
+            raise Refused(http.describe(response.status), response.status, asked)
         if http.is_server_fault(response.status):
             raise NetworkError(http.describe(response.status))
         if response.status == 401:
@@ -186,7 +175,8 @@ class Checkup:
                 ]
             wrong += wrong_listings
         if right:
-            self._last_right, self._well_at, self._outages = right, self._asked_at, 0
+            self._last_right, self._well_at = right, self._asked_at
+            self._outage.end()
         elif wrong:
             await self._block(wrong)
         return right
@@ -248,13 +238,14 @@ class Checkup:
             asked_at = self.moment()
             try:
                 await witness.ask(partial(self.get, expects_403=True))
-            except (Refused, Unauthorized, NetworkError, CutShort) as trouble:
-                asked = trouble.asked if isinstance(trouble, Refused) else 0.0
-                is_denial = getattr(trouble, "status", 0) == 403 or isinstance(trouble, Unserved)
-                if not is_denial or asked:
-                    return printable(str(trouble), LONGEST_CAUSE), asked
+            except (NetworkError, CutShort) as fault:
+                return printable(str(fault), LONGEST_CAUSE), 0.0
+            except (Refused, Unauthorized) as refusal:
+                if isinstance(refusal, Refused) and not refusal.is_plain_403:
+                    return str(refusal), refusal.asked
+                # Some servers deny the root's listing and serve the others.
                 if witness.known_good or were_listed:
-                    problem = problem or (str(trouble), 0.0)
+                    problem = problem or (str(refusal), 0.0)
             except Unserved as answer:
                 if witness.known_good:
                     problem = problem or (endings.block_reason(witness.url, str(answer)), 0.0)
@@ -266,17 +257,5 @@ class Checkup:
         return problem
 
     async def _wait_out(self, cause: str) -> None:
-        run, cause = self._run, printable(cause, LONGEST_CAUSE)
         self.troubled_at = self.moment()
-        self._outages += 1
-        wait = run.config.retry_seconds * 2 ** min(self._outages - 1, 4)
-        # A host that has never answered is more likely mistyped than down.
-        is_doubtful = not (run.endless or self._is_known or self._sender.has_answered)
-        wait = min(wait, 2) if is_doubtful else wait
-        gives_up = not run.endless and self._outages > (1 if is_doubtful else QUICK_RETRIES)
-        await self._gatekeeper.unreachable(cause, 0 if gives_up else wait)
-        if gives_up:
-            run.stop(endings.unreachable(run.repository.host, cause))
-        run.holdup = f"{run.repository.host} is unreachable"
-        logger.warning("%s (%s). Trying again in %s.", run.holdup, cause, span(wait))
-        await run.sleep(wait)
+        await self._outage.wait(cause, has_ever_answered=self._sender.has_answered)

@@ -16,8 +16,6 @@ from mavenscan.maven.listing import Listing, ListingParser
 from mavenscan.maven.repository import CENTRAL, GOOGLE, Repository, encode
 from mavenscan.times import MINUTE
 
-__all__ = ["Dialect", "Get", "candidates", "page_request", "require_ok"]
-
 T = TypeVar("T")
 
 

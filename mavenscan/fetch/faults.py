@@ -69,6 +69,18 @@ class IndexClosed(MavenscanError):
         super().__init__(ending.message)
 
 
+class Refused(Exception):
+    """A witness was answered with 403, 429 or 503. `asked` is the seconds of its Retry-After."""
+
+    def __init__(self, cause: str, status: int, asked: float) -> None:
+        super().__init__(cause)
+        self.asked, self.is_plain_403 = asked, status == 403 and not asked
+
+
+class Unauthorized(Unserved):
+    """A witness was answered with 401."""
+
+
 class Recalled(IgnoreRequest):
     """A request that waited at the gate was taken back unsent, because the host is in trouble."""
 

@@ -33,8 +33,6 @@ from mavenscan.store import repositories
 from mavenscan.store.catalog.visits import Validators
 from mavenscan.store.queue import witnesses
 
-__all__ = ["MAX_METADATA_BYTES", "Fetcher", "validators_of"]
-
 T = TypeVar("T")
 
 
@@ -61,10 +59,9 @@ class Fetcher:
         self._closures = closures = Closures(run)
         self._listings = listings = Listings(run, stored.dialect)
         self._witnesses = Witnesses(run, listings, closures)
-        sender = Sender(run, closures, self)
+        sender = Sender(run, closures, self, has_answered=bool(stored.dialect or stored.components))
         self.robots = Robots(run, sender, gatekeeper)
-        is_known = bool(stored.dialect or stored.components)
-        checkup = Checkup(run, sender, gatekeeper, closures, self._witnesses, is_known=is_known)
+        checkup = Checkup(run, sender, gatekeeper, closures, self._witnesses)
         missing = MissingStatus(run, checkup, missing_answer)
         self._health = Health(run, sender, gatekeeper, closures, listings, checkup, missing)
         self._siblings = {run.repository: self}

@@ -30,8 +30,6 @@ from mavenscan.fetch.gatekeeper import Gatekeeper
 from mavenscan.fetch.guest import Guest
 from mavenscan.fetch.http import FETCHER, SINK, Sink, describe
 
-__all__ = ["SINK", "GatedDownloadHandler", "describe", "tls_context"]
-
 # A compressed body is unpacked in pieces of this size, however much a few bytes stand for.
 _PIECE = 1 << 20
 

@@ -35,8 +35,6 @@ from mavenscan.maven.index_properties import FOLDER
 from mavenscan.planning.politeness import Part
 from mavenscan.store.queue import gates
 
-__all__ = ["Health", "Witness"]
-
 T = TypeVar("T")
 
 # This many refused pages in a row are a ban that spares the witnesses.
@@ -178,7 +176,9 @@ class Health:
         self._pauses[part] += tries.sent_at > self._refused_at
         self._refused_at = checkup.moment()
         if part is Part.INDEX and status not in http.DENIALS:
-            if tries.refusals > 1 or await self._closures.was_closed(part):
+            # An endless run has other work, and need not risk a second pause for the index.
+            is_enough = tries.refusals > 1 or self._run.endless
+            if is_enough or await self._closures.was_closed(part):
                 await self._closures.close(part, http.describe(status), asked)
         elif tries.witness and checkup.troubled_at < tries.sent_at:
             await self._blame(tries, status, asked)

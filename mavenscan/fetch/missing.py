@@ -4,8 +4,8 @@ import asyncio
 
 from mavenscan.crawl.run import Run
 from mavenscan.fetch import http
-from mavenscan.fetch.checkup import Checkup, Refused, Unauthorized
-from mavenscan.fetch.faults import NetworkError, PageFailed
+from mavenscan.fetch.checkup import Checkup
+from mavenscan.fetch.faults import NetworkError, PageFailed, Refused, Unauthorized
 from mavenscan.maven.coordinates import METADATA
 from mavenscan.store.queue import witnesses
 from mavenscan.store.queue.witnesses import MissingAnswer
@@ -52,7 +52,7 @@ class MissingStatus:
         try:
             return (await self._checkup.get(request, expects_403=True)).status
         except Refused as refusal:
-            return 403 if refusal.status == 403 and not refusal.asked else None
+            return 403 if refusal.is_plain_403 else None
         except Unauthorized:
             return 401
         except (NetworkError, PageFailed):

@@ -17,10 +17,10 @@ URGENT = 100
 
 
 class Sender:
-    def __init__(self, run: Run, closures: Closures, fetcher: object) -> None:
+    def __init__(self, run: Run, closures: Closures, fetcher: object, has_answered: bool) -> None:
         self._run, self._closures, self._fetcher = run, closures, fetcher
-        # Whether the host has answered in this run, with anything but a server's error.
-        self.has_answered = False
+        # Whether the host has ever answered with anything but a server's error.
+        self.has_answered = has_answered
 
     async def send(
         self,

@@ -10,6 +10,8 @@ LONGEST_OWN_PAUSE = 12 * HOUR
 # The first closure of a part lasts this many of the host's shortest pauses: 15 minutes by default.
 FIRST_CLOSURE = 15
 LONGEST_OWN_CLOSURE = DAY
+# Retry-After pauses the whole host. A closure outlasts it, so that other work gets most of the time.
+CLOSURE_PER_PAUSE = 4
 CLOSURE_REMEMBERED = 7 * DAY
 MAX_SLOWDOWN = 8.0
 # Each answer after a pause narrows the gaps by this factor: 14 of them undo one refusal.
@@ -258,8 +260,9 @@ class Closure:
         if earlier and earlier.is_in_force(now):
             return replace(earlier, until=max(earlier.until, now + asked))
         count = earlier.count if earlier and earlier.is_recent(now) else 0
-        own = min(pause * FIRST_CLOSURE * 2 ** min(count, 30), LONGEST_OWN_CLOSURE)
-        return cls(now, now + max(own, pause, asked), count + 1, reason)
+        first = max(pause * FIRST_CLOSURE, asked * CLOSURE_PER_PAUSE)
+        own = min(first * 2 ** min(count, 30), LONGEST_OWN_CLOSURE)
+        return cls(now, now + max(own, pause, asked * CLOSURE_PER_PAUSE), count + 1, reason)
 
     def is_in_force(self, now: float) -> bool:
         """One that begins in the future was made by a clock that has since been set back."""

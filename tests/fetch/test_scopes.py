@@ -28,7 +28,8 @@ def test_closures_double_up_to_a_day_and_are_forgotten_after_a_week():
         lengths.append(closure.until - now)
         now = closure.until
     assert lengths[:3] + lengths[-1:] == [900, 1800, HOUR, DAY]
-    assert Closure.after(closure, now + 8 * DAY, "429", pause=60, asked=1000).count == 1
+    fresh = Closure.after(closure, now + 8 * DAY, "429", pause=60, asked=1000)
+    assert (fresh.count, fresh.until - fresh.closed_at) == (1, 4000)
     assert not closure.is_in_force(closure.closed_at - DAY)
 
 
@@ -80,7 +81,7 @@ def test_a_refused_index_is_backed_off_alone(sim):
     sim.run_for(30)
 
     refused = [request for request in server.log if request.status == 429]
-    assert len(refused) == 2
+    assert len(refused) == 1
     assert not [each for each in server.log if 0.02 < each.time - refused[0].time < 4]
     assert set(closed(sim)) == {Part.INDEX}
     assert sim.gavs() == repository.gavs()
@@ -88,7 +89,7 @@ def test_a_refused_index_is_backed_off_alone(sim):
 
     # The properties are served again, which does not make the next closure short.
     assert_ended(sim.crawl("index", server, A_MINUTE), 3, "refuses its published index")
-    assert sum(request.status == 429 for request in server.log) == 3
+    assert sum(request.status == 429 for request in server.log) == 2
     assert closed(sim)[Part.INDEX].count == 2
 
 
