@@ -32,9 +32,7 @@ from mavenscan.fetch.outage import Outage
 from mavenscan.fetch.sender import URGENT, Sender
 from mavenscan.fetch.witnesses import Witness, Witnesses
 from mavenscan.planning.politeness import Part
-from mavenscan.planning.retry import QUICK_RETRIES
 from mavenscan.text import printable
-from mavenscan.times import span
 
 # The URL of each witness that was wrong, and how it was.
 Wrong = list[tuple[str, Unserved]]

@@ -21,7 +21,7 @@ from mavenscan.fetch.faults import Missing, NoListings
 from mavenscan.fetch.gatekeeper import Gatekeeper
 from mavenscan.fetch.health import Health
 from mavenscan.fetch.listings import Listings
-from mavenscan.fetch.metadata import MAX_METADATA_BYTES, read_metadata, validators_of
+from mavenscan.fetch.metadata import read_metadata
 from mavenscan.fetch.missing import MissingStatus
 from mavenscan.fetch.robots import Robots
 from mavenscan.fetch.sender import Sender
@@ -54,7 +54,9 @@ class Fetcher:
             )
         # The operator has said that what is gone was really deleted, however much it is.
         self.accepts_deletions = switch(run.arguments.options, "accept_deletions")
-        self.authorization = authorization_for(run.repository, run.config, self._first.run.repository)
+        self.authorization = authorization_for(
+            run.repository, run.config, self._first.run.repository
+        )
         self.gatekeeper = gatekeeper = Gatekeeper(run)
         self._closures = closures = Closures(run)
         self._listings = listings = Listings(run, stored.dialect)

@@ -27,9 +27,12 @@ class Outage:
         self._waits = 0
 
     async def wait(self, cause: str, *, has_ever_answered: bool) -> None:
-        """Return when it is time for the next try. A run that is not endless gives up in the end."""
+        """Return when it is time for the next try. Only an endless run never gives up."""
         run, cause = self._run, printable(cause, LONGEST_CAUSE)
-        seconds, retries = run.config.retry_seconds * 2 ** min(self._waits, DOUBLINGS), QUICK_RETRIES
+        seconds, retries = (
+            run.config.retry_seconds * 2 ** min(self._waits, DOUBLINGS),
+            QUICK_RETRIES,
+        )
         if not (has_ever_answered or run.endless):
             seconds, retries = min(seconds, UNKNOWN_HOST_WAIT), 1
         if self._waits >= retries and not run.endless:

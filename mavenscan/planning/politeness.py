@@ -10,7 +10,7 @@ LONGEST_OWN_PAUSE = 12 * HOUR
 # The first closure of a part lasts this many of the host's shortest pauses: 15 minutes by default.
 FIRST_CLOSURE = 15
 LONGEST_OWN_CLOSURE = DAY
-# Retry-After pauses the whole host. A closure outlasts it, so that other work gets most of the time.
+# Retry-After pauses the whole host. A closure outlasts it, to leave time for other work.
 CLOSURE_PER_PAUSE = 4
 CLOSURE_REMEMBERED = 7 * DAY
 MAX_SLOWDOWN = 8.0
