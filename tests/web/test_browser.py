@@ -322,5 +322,5 @@ def test_the_pages_follow_a_running_watch(page, any_project, serve):
         expect(status).to_contain_text("Added and checked")
         expect(card.locator(".state")).to_have_text(re.compile("Crawling|Watching"))
         host.stop()
-        add_during("refused")
+        add_during(f"port {host.port}")
     expect(page.locator("#live")).to_have_text("Offline")
