@@ -21,6 +21,7 @@ KINDS = (*REPLIES, "a cut body", "a body cut without a length", "an unmounted vo
 SCOPES = ("the host", "the host", "listings", "all but the root", "one component", "any request")
 # No client can tell these from a deletion, if the rest of the repository answers well.
 LIKE_A_DELETION = ("404", "a page with 200", "401", "403", "an unmounted volume")
+LASTING = 1000
 
 
 class Fault:
@@ -29,12 +30,13 @@ class Fault:
         self._kind, self._scope = chance.choice(KINDS), chance.choice(SCOPES)
         # It lets some requests through first, and may pass by itself.
         self._first = len(server.log) + chance.choice((0, 0, 1, 3, 6))
-        self._most, self.hits = chance.choice((1, 3, 1000, 1000)), 0
+        self._most, self.hits = chance.choice((1, 3, LASTING, LASTING, LASTING)), 0
         components = server.repository.components
         self._component = chance.choice(sorted(components))
-        hidden = {"one component": [self._component], "any request": components}.get(
-            self._scope, ()
-        )
+        hidden = [self._component] if self._scope == "one component" else []
+        # A fault that comes and goes can spare every witness.
+        if self._scope == "any request" or self._most < LASTING:
+            hidden = components
         is_like = self._kind in LIKE_A_DELETION
         self.hides = {(components[at].group, components[at].artifact) for at in hidden if is_like}
 

@@ -32,6 +32,7 @@ SETTINGS = {
     "EXTENSIONS_BASE": {},
     "SPIDER_MIDDLEWARES_BASE": {},
     "DOWNLOADER_MIDDLEWARES_BASE": {},
+    "REFERER_ENABLED": False,
 }
 _PRESENT = """SELECT group_id, artifact_id, version, published_at
 FROM components JOIN versions ON component_id = components.id WHERE sources != 0"""
@@ -104,12 +105,15 @@ class History:
         project.network.on_send, project.network.on_reply = self._on_send, self._on_reply
 
     def play(self, is_scanned):
-        chance = self._chance
-        for _ in range(chance.choice((1, 1, 2, 2))):
+        chance, fault = self._chance, None
+        for _ in range(chance.choice((1, 2, 2))):
             if chance.random() < 0.5:
                 self._change_repository()
-            self._crawl_with_faults(is_scanned)
-            self._wait(chance.choice((0, 2, HOUR, 2 * DAY, 2 * DAY)))
+            # Only a fault that goes on for a day can lead to a wrong withdrawal.
+            if fault is None or chance.random() < 0.4:
+                fault = faults.Fault(chance, self._server)
+            self._crawl_with(fault, is_scanned)
+            self._wait(chance.choice((0, HOUR, 2 * DAY, 2 * DAY)))
         # Nothing is forced from here on. No plan is longer than a year, so everything is due.
         self._wait(YEAR + 2 * DAY)
         self._scan()
@@ -122,10 +126,10 @@ class History:
         result = self._project.crawl("deepscan", self._server, self._settings)
         assert result.code == 0, f"a scan without faults ended with {result.code}: {result.output}"
 
-    def _crawl_with_faults(self, is_scanned):
+    def _crawl_with(self, fault, is_scanned):
         chance, project = self._chance, self._project
         before = self._catalog().keys() & self._repository.gavs()
-        fault = faults.Fault(chance, self._server)
+        hits_before = fault.hits
         spider = chance.choice(("deepscan", "watch", "update") if is_scanned else ("deepscan",))
         workers = 2 if chance.random() < 0.1 else 1
         ending, seconds = chance.choice(("kill", "kill", "stop")), chance.choice((0.2, 1, 5))
@@ -153,7 +157,9 @@ class History:
             assert "Traceback" not in result.output
             self.counts[f"exit {result.code}"] += 1
         self._server.intercept = None
-        self.counts.update({"faulty answers": fault.hits, "database locks": is_locked})
+        self.counts.update(
+            {"faulty answers": fault.hits - hits_before, "database locks": is_locked}
+        )
         lost = {
             gav for gav in before - self._catalog().keys() if gav[:2] not in self._seemed_deleted
         }
