@@ -32,6 +32,8 @@ _CHATTER = (
     "scrapy.middleware",
     "scrapy.utils.log",
 )
+# At Python's default of 700, looking for garbage takes 3% of a scan's CPU time.
+OBJECTS_BETWEEN_COLLECTIONS = 10_000
 _LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
 
 
@@ -52,6 +54,7 @@ class Command(crawl.Command):
             self._parser.print_help()
             self._parser.exit()
         super().process_options(args, opts)
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         self._interrupts = Interrupts(partial(self._stopped_short, args, opts))
         assert self.settings is not None
         level = str(self.settings["LOG_LEVEL"]).upper()
@@ -104,6 +107,8 @@ class Command(crawl.Command):
         def begin(spider: MavenSpider) -> None:
             loop, self._has_begun = asyncio.get_running_loop(), True
             self._interrupts.pause_with(partial(loop.call_soon_threadsafe, spider.run.interrupt))
+            # What start-up has made stays to the end, and need not be searched for garbage.
+            gc.freeze()
 
         crawler.signals.connect(begin, signals.spider_opened)
         crawling = process.crawl(crawler, **opts.spargs)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 from sqlalchemy import Connection, CursorResult, Executable, Row, Table, select
 from sqlalchemy.dialects import postgresql, sqlite
@@ -53,8 +53,12 @@ class Database:
 
     def __init__(self, location: Location) -> None:
         self.location = location
+        self._is_sqlite = location.file is not None
         self._lock_wait = 30.0
         self._engine = location.engine(self._lock_wait)
+        # An SQLite connection that is between two transactions. A crawl has two for each request,
+        # and a trip through SQLAlchemy's pool costs as much as a statement.
+        self._idle: list[Connection] = []
         # Machines that share PostgreSQL follow the server's clock, and so agree with each other.
         self._ticks = time.time if location.file else time.monotonic
         self._offset = time.time() - self._ticks()
@@ -72,10 +76,12 @@ class Database:
 
     def wait_for_locks(self, seconds: float) -> None:
         """From now on, raise `DatabaseUnavailable` once a lock has taken this long."""
-        self._engine.dispose()
+        self.close()
         self._lock_wait, self._engine = seconds, self.location.engine(seconds)
 
     def close(self) -> None:
+        while connection := self._take_idle():
+            connection.close()
         self._engine.dispose()
 
     def __enter__(self) -> Self:
@@ -105,7 +111,7 @@ class Database:
     @contextmanager
     def read(self, *, snapshot: bool = False) -> Iterator[Transaction]:
         """Each statement sees what is committed; with `snapshot`, all see the same moment."""
-        with self.connect() as connection:
+        with self.connect(reuse=True) as connection:
             if snapshot:
                 repeatable = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
                 connection.exec_driver_sql("BEGIN" if self.location.file else repeatable)
@@ -114,8 +120,8 @@ class Database:
     @contextmanager
     def write(self, *, take_turn: bool = True) -> Iterator[Transaction]:
         """Commit all of a block or none of it. Claims and gates lock rows, and need no turn."""
-        with self.connect() as connection:
-            if self.location.file:
+        with self.connect(reuse=True) as connection:
+            if self._is_sqlite:
                 # A deferred transaction would fail at its first write instead of waiting.
                 self._outwait_lock(lambda: self._begin_immediate(connection))
             else:
@@ -124,24 +130,44 @@ class Database:
             connection.commit()
 
     @contextmanager
-    def connect(self) -> Iterator[Connection]:
-        """A bare connection, whose errors are restated for the user."""
-        with self._restating_errors(), self._engine.connect() as connection:
-            yield connection
+    def connect(self, *, reuse: bool = False) -> Iterator[Connection]:
+        """A bare connection, whose errors are restated for the user.
 
-    @contextmanager
-    def _restating_errors(self) -> Iterator[None]:
+        `reuse` is for a caller that leaves the connection's options as they are.
+        """
+        reuse = reuse and self._is_sqlite
         try:
-            yield
+            connection = (reuse and self._take_idle()) or self._engine.connect()
+            try:
+                yield connection
+                if reuse and not self._idle:
+                    connection.rollback()
+                    self._idle.append(connection)
+                    return
+            except BaseException:
+                connection.close()
+                raise
+            connection.close()
         except DBAPIError as error:
-            is_operational = isinstance(error, OperationalError | InterfaceError)
-            if explained := self.location.explain(error.orig or error, is_operational):
-                raise explained from error
-            raise
+            self._raise_restated(error)
+
+    def _take_idle(self) -> Connection | None:
+        try:
+            return self._idle.pop()  # In one step, since threads share the list.
+        except IndexError:
+            return None
+
+    def _raise_restated(self, error: DBAPIError) -> NoReturn:
+        is_operational = isinstance(error, OperationalError | InterfaceError)
+        if explained := self.location.explain(error.orig or error, is_operational):
+            raise explained from error
+        raise error
 
     def _begin_immediate(self, connection: Connection) -> None:
-        with self._restating_errors():
+        try:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
+        except DBAPIError as error:
+            self._raise_restated(error)
 
     def _outwait_lock(self, action: Callable[[], None]) -> None:
         """SQLite's own wait is deaf to signals, and skipped for a change of journal mode."""

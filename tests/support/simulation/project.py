@@ -247,5 +247,5 @@ def _follow_virtual_clock(database):
     database.now = lambda: time.time() + shift
 
 
-def _disconnected():
+def _disconnected(**_):
     raise DatabaseError("The crawl was killed.")
