@@ -101,7 +101,8 @@ class ListingParser:
 
     def _add(self, href: str, label: str, date: str, dashes: str) -> None:
         rows, shown = self._rows, _text(label).strip()
-        rows.has_date |= bool(date)
+        if date:
+            rows.has_date = True
         if not rows.has_directory_link:
             rows.has_directory_link = shown.endswith("/") and shown == href.strip("\"'")
         if plain := _PLAIN_LINK.fullmatch(href):

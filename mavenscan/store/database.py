@@ -1,10 +1,11 @@
 """Transactions, and the one clock."""
 
+import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 
 from sqlalchemy import Connection, CursorResult, Executable, Row, Table, select
 from sqlalchemy.dialects import postgresql, sqlite
@@ -149,7 +150,10 @@ class Database:
                 raise
             connection.close()
         except DBAPIError as error:
-            self._raise_restated(error)
+            is_operational = isinstance(error, OperationalError | InterfaceError)
+            if explained := self.location.explain(error.orig or error, is_operational):
+                raise explained from error
+            raise
 
     def _take_idle(self) -> Connection | None:
         try:
@@ -157,17 +161,14 @@ class Database:
         except IndexError:
             return None
 
-    def _raise_restated(self, error: DBAPIError) -> NoReturn:
-        is_operational = isinstance(error, OperationalError | InterfaceError)
-        if explained := self.location.explain(error.orig or error, is_operational):
-            raise explained from error
-        raise error
-
     def _begin_immediate(self, connection: Connection) -> None:
+        """Through the driver itself, which takes a tenth of SQLAlchemy's time for a statement."""
+        if not connection.in_transaction():
+            connection.begin()
         try:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-        except DBAPIError as error:
-            self._raise_restated(error)
+            connection.connection.cursor().execute("BEGIN IMMEDIATE")
+        except sqlite3.Error as error:
+            raise self.location.explain(error, True) or error from error
 
     def _outwait_lock(self, action: Callable[[], None]) -> None:
         """SQLite's own wait is deaf to signals, and skipped for a change of journal mode."""
