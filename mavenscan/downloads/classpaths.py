@@ -2,10 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from mavenscan.downloads import paths
 from mavenscan.downloads.destination import Destination
@@ -21,14 +20,12 @@ from mavenscan.maven.files import POM, Kind
 from mavenscan.maven.listing import is_name
 from mavenscan.maven.resolution import Gav, Missing, Node, Tree
 from mavenscan.maven.version_list import write_version_list
-from mavenscan.poms.fetcher import PomFetcher
+from mavenscan.poms.fetcher import PomFetcher, all_of
 from mavenscan.store.catalog import folders
 from mavenscan.store.catalog.folders import Entry
 from mavenscan.text import printable
 
 logger = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 # A dependency ranks this far above the version that needs it, and so is pruned after it.
 JUST_ABOVE = 1e-4
@@ -79,7 +76,7 @@ class ClasspathDelivery:
                 return purpose
             return needed if directory in had else replace(needed, restore=True)
 
-        found = await _all(
+        found = await all_of(
             self._file(gav, kind, purpose_in(directory_of(gav)), is_node=(gav, kind) in wanted)
             for gav, kind in files
         )
@@ -155,13 +152,3 @@ class ClasspathDelivery:
 def _file_of(node: Node) -> tuple[Gav, Kind]:
     gav = Gav(node.group_id, node.artifact_id, node.resolved_version)
     return gav, Kind(node.extension, node.classifier)
-
-
-async def _all(tasks: Iterable[Awaitable[T]]) -> list[T]:
-    """If one task raises, the others still end in good order before that is passed on."""
-    results = []
-    for result in await asyncio.gather(*tasks, return_exceptions=True):
-        if isinstance(result, BaseException):
-            raise result
-        results.append(result)
-    return results
