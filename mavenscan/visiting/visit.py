@@ -146,12 +146,12 @@ class VisitRunner:
 
     async def _reveal_ahead(self, claim: Claim, result: VisitResult) -> VisitResult:
         """Store most of a huge listing in short transactions. Returns what is left to commit."""
-        children, rest = iter(result.layout.children.items()), {}
+        children = iter(result.layout.children.items())
         left = dict(islice(children, REVEALED_AT_ONCE))
         while some := dict(islice(children, REVEALED_AT_ONCE)):
-            rest |= await self._run.write(visits.reveal_ahead, claim, some)
+            left |= await self._run.write(visits.reveal_ahead, claim, some)
             await self._run.sleep(0)
-        return replace(result, layout=replace(result.layout, children=left | rest))
+        return replace(result, layout=replace(result.layout, children=left))
 
     def _report(self, visit: Visit, result: VisitResult) -> None:
         crawler, failure = self._run.crawler, result.failure
@@ -163,10 +163,11 @@ class VisitRunner:
             logger.warning("%s: %s.", url, meaning.PARTIAL_LISTING)
             return
         logger.warning("%s failed, and will be retried: %s", url, failure.cause)
+        error = visit.error or PageFailed(failure.cause)
         # CLOSESPIDER_ERRORCOUNT counts this signal. Its response only says which page failed.
         crawler.signals.send_catch_log(
             signals.spider_error,
-            failure=TwistedFailure(visit.error or PageFailed(failure.cause)),
+            failure=TwistedFailure(error),  # type: ignore[no-untyped-call]
             response=Response(url, request=Request(url)),
             spider=crawler.spider,
         )

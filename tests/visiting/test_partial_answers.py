@@ -81,12 +81,17 @@ def test_a_listing_that_nexus_ends_early_withdraws_nothing_and_is_reported(sim):
     assert paths(sim.database, "cause LIKE '%10,000 rows%'") == {"org/a/bare/"}
 
 
-def test_a_huge_listing_is_stored_in_steps(sim, monkeypatch):
-    monkeypatch.setattr(visit, "REVEALED_AT_ONCE", 3)
-    server = sim.serve(many(10))
-    assert_ended(sim.crawl("deepscan", server), 0)
+def test_a_huge_listing_is_stored_in_steps_between_which_a_crawl_can_stop(sim, monkeypatch):
+    monkeypatch.setattr(visit, "REVEALED_AT_ONCE", 2)
+    server = sim.serve(many(16))
+    sim.network.latency = lambda: 0
+    crawl = sim.start("expand", server, path="org.acme")
+    sim.run_until(lambda: paths(sim.database, "path LIKE '%lib%'"), step=0)
+    assert_ended(crawl.stop(), 0)
+    assert len(paths(sim.database, "path LIKE '%lib%'")) < 14
+
+    assert_ended(sim.crawl("deepscan", server, path="org.acme"), 0)
     assert sim.gavs() == server.repository.gavs()
-    assert len(asked(server)) == server.repository.request_floor()
 
 
 def test_a_component_with_too_many_versions_is_parked(sim, monkeypatch):
