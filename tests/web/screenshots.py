@@ -10,9 +10,11 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from yarl import URL
+
 from mavenscan.maven.resolution import Gav
 from mavenscan.poms.stored import StoredTrees
-from mavenscan.sample import Reply, generate
+from mavenscan.sample import generate
 from mavenscan.store.catalog import follows
 from mavenscan.store.database import Database
 from mavenscan.times import MINUTE
@@ -22,7 +24,7 @@ from tests.web.world import store_poms
 
 DESKTOP = {"width": 1200, "height": 600}
 CRAWL_MINUTES = 12
-CAP = {"MAVENSCAN_REQUESTS_PER_MINUTE": 30}
+CAP = {"MAVENSCAN_REQUESTS_PER_MINUTE": 30, "MAVENSCAN_RETRY_SECONDS": 5}
 
 
 def crawl(project, folder):
@@ -31,7 +33,12 @@ def crawl(project, folder):
     server, hook = project.serve(repository), project.serve(generate(1))
     server.port, hook.port = 8081, 9000
     project.network.servers = {each.port: each for each in (server, hook)}
-    hook.intercept = lambda _: Reply(503)
+    hook.stop()
+    # The simulated network has no POST. The webhook's only has to be refused.
+    session = project.network.session()
+    type(session).post = lambda self, url, **_: self.request(
+        "POST", URL(url), headers={}, timeout=None
+    )
     project.run("add", "--repo", server.url, "org.nope:missing")
     some = list(repository.components.values())[80:120]
     project.run("add", *(f"{each.group}:{each.artifact}" for each in some))
@@ -42,14 +49,19 @@ def crawl(project, folder):
         trees = StoredTrees(tx)
 
         def size(each):
-            return len(trees.tree(Gav(each.group, each.artifact, list(each.releases)[-1])).nodes)
+            tree = trees.tree(Gav(each.group, each.artifact, list(each.releases)[-1]))
+            return len(tree.nodes)
 
         used = sorted((each for each in some if len(each.releases) > 3), key=size)[-5:]
         uses = tuple((each.group, each.artifact, list(each.releases)[-4]) for each in used)
         options = {"select": " ".join(f"{g}:{a}" for g, a, _ in uses), "stable": "1"}
         addresses = {"folder": str(folder), "webhook": hook.url}
         follows.save(tx, 1, follows.Definition("app", options, 3600, addresses, uses=uses))
-    shown = f"{used[-1].group}:{used[-1].artifact}", uses[-1][2], list(used[-1].releases)[-1]
+    shown = (
+        f"{used[-1].group}:{used[-1].artifact}",
+        next(iter(used[-1].releases)),
+        list(used[-1].releases)[-1],
+    )
 
     project.start("watch", server, CAP)
     for each in used:
@@ -73,7 +85,7 @@ def main(destination):
             plain.execute("UPDATE destinations SET address = '/srv/jars' WHERE kind = 'folder'")
         shots = {
             "dashboard": ("/", DESKTOP),
-            "dashboard-version": (f"/components/{name}/{new}?lost=1", DESKTOP),
+            "dashboard-version": (f"/components/{name}/{new}", DESKTOP),
             "dashboard-diff": (f"/components/{name}/diff?old={old}&new={new}", PHONE),
             "dashboard-follows": ("/follows", DESKTOP),
         }

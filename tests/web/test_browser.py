@@ -112,6 +112,7 @@ def test_two_versions_are_compared(page, site):
     expect(page.locator("#changed li", has_text=":log")).to_contain_text("1.0 → 2.0")
     expect(page.locator("#removed li")).to_contain_text([":legacy"])
     expect(page.locator("#added li", has_text="link-2 ").first).to_contain_text("through link-0")
+    page.evaluate("document.querySelector('.move .tag').append('-with-a-long-qualifier'.repeat(2))")
     assert page.evaluate(FITS)
     page.get_by_label("From").select_option("2.0")
     page.get_by_label("To", exact=True).select_option("1.0")
