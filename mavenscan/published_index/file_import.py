@@ -72,10 +72,8 @@ class FileImport:
         expected = self._index.components
         budget = Budget(run.config.policy, run.config.checks_per_year, run.limits)
         budget = replace(budget, checks_per_year=budget.per_component(expected))
-        relist, imported_at = (
-            run.config.cadences.relist,
-            state.applied and state.applied.published_at,
-        )
+        relist = run.config.cadences.relist
+        imported_at = state.applied.published_at if state.applied else None
         terms = Terms(self._scope.repository_id, budget, relist, authority, imported_at)
 
         for batch in self._batches(reached):

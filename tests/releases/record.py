@@ -17,6 +17,9 @@ from tests.support.project import Project
 
 # The repository must be the same whenever a sample is resumed.
 GENERATED = {"components": 12, "seed": 0, "odd": True, "now": 1_790_000_000}
+TREE = "org.odd:backported:2.0"
+# Commands whose every line of JSON a later release must still write, perhaps with more fields.
+READING = [["tree", TREE, "--offline", "--json"], ["events"]]
 
 
 def main():
@@ -29,11 +32,20 @@ def main():
     ):
         jobdir, copy = Path(folder, "job"), Path(folder, "copy.db")
         project.crawl("deepscan", server)
+        project.crawl("poms", server, select=TREE)
+        project.run("follow", "odd", "org.odd:backported", "--stable")
+        repository.release("org.recorded", "late", "1.0")
+        project.run("add", "org.recorded:late")
+        project.crawl("update", server, path="org.recorded")
+        repository.release("org.recorded", "late", "1.1")
+        project.crawl("update", server, path="org.recorded", force=1)
         project.run("pin", "org.odd:core", "--every", "7d")
         project.run("exclude", "org.odd.case")
         project.crawl("update", server, {"JOBDIR": jobdir}, path="org.odd", force=1, limit=10)
         project.run("copy", copy)
         facts = {"port": server.port, "due": project.status()["due"], "export": project.export()}
+        facts["commands"] = [[words, project.run(*words).stdout] for words in READING]
+        assert all(output for _, output in facts["commands"])
         # Only the names of this machine and its folders are taken out.
         with closing(sqlite3.connect(copy, isolation_level=None)) as connection:
             connection.executescript("UPDATE jobs SET place = 'elsewhere:/job'; VACUUM")

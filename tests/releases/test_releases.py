@@ -25,6 +25,10 @@ def test_a_released_database_and_jobdir(project, serve, tmp_path, release):
 
     for then, now in zip(facts["export"], project.export(), strict=True):
         assert then.items() <= now.items()
+    for words, output in facts.get("commands", ()):
+        lines = zip(output.splitlines(), project.run(*words).stdout.splitlines(), strict=True)
+        assert all(json.loads(then).items() <= json.loads(now).items() for then, now in lines)
+    assert release == "1.0.0" or "odd" in project.run("follow").stdout
     assert "org.odd:core  every 7 days" in project.run("pin").stdout
     assert project.show("org.odd:backported")["highest"] == "2.0"
 
