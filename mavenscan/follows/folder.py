@@ -71,7 +71,7 @@ class FolderSender(Sender):
         run, key, folders = self.run, self.destination.id, self._folders
         async for selected, last in self.batches():
             await run.write(self._enqueue, selected, last)
-            self.position = last
+            self.position, self._next_due_at = last, 0
         if due := await run.read(follow_downloads.due, key, DAY):
             options = Options(Path(self.destination.address), dependencies=self.follow.dependencies)
             # The folder is locked only meanwhile, so that `prune` and `download` can use it too.
