@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from mavenscan.cli import follow_text
-from mavenscan.cli.common import echo_json, json_option, reading, repo_option
+from mavenscan.cli.common import echo_json, json_option, reading
 from mavenscan.cli.selecting import selection_arguments
 from mavenscan.cli.target_list import patterns_in, read_files
 from mavenscan.config import Config
@@ -25,6 +25,7 @@ from mavenscan.store.queries import follow_status, follows
 from mavenscan.store.queries.selection import Selection
 from mavenscan.store.queries.targets import TargetLocator
 from mavenscan.store.queue.destinations import FOLDER, KAFKA, WEBHOOK
+from mavenscan.text import printable
 from mavenscan.times import DAY, parse_interval
 
 
@@ -47,14 +48,20 @@ from mavenscan.times import DAY, parse_interval
 @click.option("--webhook", metavar="URL", help="POST each event there.")
 @click.option("--kafka", metavar="HOST:PORT/TOPIC", help="Produce each event to this topic.")
 @click.option("--remove", is_flag=True, help="End the follow. Its downloads stay.")
-@repo_option
+@click.option(
+    "--repo",
+    "repos",
+    multiple=True,
+    metavar="REPO",
+    help="The repository to follow. Repeat it to name others that hold parents and dependencies.",
+)
 @json_option
 @selection_arguments
 def follow(
     name: str | None,
     arguments: dict[str, str],
     remove: bool,
-    repository: Repository | None,
+    repos: tuple[str, ...],
     as_json: bool,
     **given: str | None,
 ) -> None:
@@ -64,6 +71,7 @@ def follow(
     NAME, show that follow. With nothing, list them all.
     """
     options = {option: text for option, text in given.items() if text is not None}
+    named = [Repository.parse(text) for text in repos]
     if name is None and (remove or options or arguments):
         raise BadInput("Name the follow, as in: mavenscan follow app com.google.guava:guava")
     if name is not None and remove:
@@ -71,16 +79,16 @@ def follow(
             raise BadInput("--remove ends the whole follow, and takes only its name.")
         _remove(name)
     elif name is not None and (options or arguments):
-        _define(addresses.checked_name(name, "follow"), arguments, options, repository, as_json)
+        _define(addresses.checked_name(name, "follow"), arguments, options, named, as_json)
     else:
-        _show(name, repository, as_json)
+        _show(name, next(iter(named), None), as_json)
 
 
 def _define(
     name: str,
     arguments: dict[str, str],
     options: dict[str, str],
-    asked: Repository | None,
+    repos: list[Repository],
     as_json: bool,
 ) -> None:
     config = Config.load()
@@ -91,11 +99,12 @@ def _define(
     with Database.open(config.database, create=True) as database:
         with database.read() as tx:
             before = next((each for each in follows.listed(tx) if each.name == name), None)
-            named = next(filter(None, (each.repository for each in selection.patterns)), None)
-            asked = asked or named or (before.repository if before else None)
+            in_purls = (each.repository for each in selection.patterns)
+            asked = next(filter(None, (*repos, *in_purls, before and before.repository)), None)
             repository = TargetLocator(tx, asked, config.repository).default
+            had = follow_status.statuses(tx, name)[0].destinations if before else []
         if "source" in options:
-            [file] = read_files([options["source"]], [repository])
+            [file] = read_files([options["source"]], [repository, *repos[1:]])
             selection = replace(selection, patterns=(*selection.patterns, *patterns_in(file)))
             uses = tuple(
                 (each.component.group_id, each.component.artifact_id, each.version)
@@ -107,8 +116,14 @@ def _define(
             defined = define(tx, repository, definition, selection)
         with database.read() as tx:
             notes = list(follow_text.warnings(tx, defined, definition, config))
-            lines = list(follow_text.summary(tx, defined, config, is_new=before is None))
+            lines = list(follow_text.summary(tx, defined, config, repos[1:], is_new=not before))
             status = follow_status.statuses(tx, name)[0]
+    notes += [
+        f"The {each.kind} {printable(each.address)} was not given again, so it has been removed. "
+        f"Undelivered and dropped: {each.lag:,}."
+        for each in had
+        if each.kind not in definition.addresses
+    ]
     if as_json:
         echo_json(status, indent=2)
     click.echo("\n".join(lines), err=as_json)

@@ -2,7 +2,7 @@
 
 import math
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from urllib.parse import urlsplit
 
 from mavenscan.cli.status import describe_destinations
@@ -34,22 +34,30 @@ def describe(follow: FollowStatus, *, in_full: bool) -> Iterator[str]:
         yield f"  {label:<10}{printable(text)}"
 
 
-def summary(tx: Transaction, follow: Follow, config: Config, *, is_new: bool) -> Iterator[str]:
+def summary(
+    tx: Transaction, follow: Follow, config: Config, others: Sequence[Repository], *, is_new: bool
+) -> Iterator[str]:
     """What a follow that was just made covers and costs, and the command that serves it."""
     heading, *details = describe(follow_status.statuses(tx, follow.name)[0], in_full=False)
     yield f"{'Following' if is_new else 'Replaced'} {heading}"
     yield from details
     own, together, capacity = _costs(tx, follow, config)
     if follow.selection.patterns:
-        share = f", {own / capacity:.1%} of the allowance of {capacity:,.0f}" if capacity else ""
-        others = f" All follows together take {math.ceil(together):,}." if together > own else ""
-        yield f"Its checks take about {counted(math.ceil(own), 'request')} a day{share}.{others}"
+        share = (
+            f", {max(own / capacity, 0.001):.1%} of the allowance of {capacity:,.0f}"
+            if capacity
+            else ""
+        )
+        in_all = f" All follows together take {math.ceil(together):,}." if together > own else ""
+        yield f"Its checks take about {counted(math.ceil(own), 'request')} a day{share}.{in_all}"
     live = workers.live(tx)
-    if any(w.spider == "watch" and w.repository_id == follow.repository_id for w in live):
+    is_watched = any(w.spider == "watch" and w.repository_id == follow.repository_id for w in live)
+    if is_watched and not others:
         yield "The running `watch` takes it from here."
         return
     is_default = follow.repository == (config.repository or Repository(CENTRAL))
-    repo = "" if is_default else f" -a repo={shlex.quote(follow.repository.name)}"
+    names = ",".join(each.name for each in (follow.repository, *others))
+    repo = "" if is_default and not others else f" -a repo={shlex.quote(names)}"
     yield f"Next, keep this running: mavenscan crawl watch -a known=1{repo}"
 
 

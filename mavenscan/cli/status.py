@@ -75,7 +75,7 @@ def describe_destinations(destinations: Iterable[DestinationStatus]) -> Iterator
             waiting = counted(each.lag, "release" if each.kind == FOLDER else "event")
             state = f"{waiting} waiting, the oldest for {span(each.lag_seconds)}"
             state += "" if each.is_served else "; `watch` is not running"
-        yield each.kind.capitalize(), f"{each.address}: {state}, {each.delivered:,} delivered"
+        yield each.kind.capitalize(), f"{each.address}: {each.delivered:,} delivered, {state}"
         if each.last_error:
             yield "", f"last error: {each.last_error}; next try {each.retry_at}"
 

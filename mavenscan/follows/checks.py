@@ -2,14 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+from mavenscan.errors import BadInput
+from mavenscan.follows.defining import start_of
 from mavenscan.maven.pattern import Pattern
 from mavenscan.store import repositories
 from mavenscan.store.database import Transaction
 from mavenscan.store.queries import followed
 from mavenscan.store.queries.follows import Follow
 from mavenscan.store.queue import followed as queue
+from mavenscan.store.queue import frontier
 from mavenscan.times import DAY
 
 # A crawl looks for overdue components this many times in a follow's interval.
@@ -31,8 +35,13 @@ class Cost:
 def raise_overdue(tx: Transaction, follows: Sequence[Follow]) -> None:
     """Put what these follows of one repository need next ahead of routine work."""
     for every, patterns in _by_interval(follows).items():
-        lists = _lists_directories(tx, follows)
-        found = followed.overdue(tx, follows[0].repository_id, patterns, every * EARLY, lists=lists)
+        repository_id, lists = follows[0].repository_id, _lists_directories(tx, follows)
+        for pattern in followed.without_row(tx, repository_id, patterns):
+            # What the user has excluded since stays out.
+            with suppress(BadInput):
+                if start := start_of(pattern, follows[0].repository):
+                    frontier.ensure(tx, repository_id, start)
+        found = followed.overdue(tx, repository_id, patterns, every * EARLY, lists=lists)
         queue.raise_rows(tx, found.row_ids)
         queue.retry_by(tx, found.parked_ids, tx.now + every * EARLY)
 

@@ -34,14 +34,19 @@ def define(
     stored = repositories.ensure(tx, repository)
     for pattern in patterns:
         # A row that was never visited is due, so `update` finds these components too.
-        if pattern.named:
-            name = str(replace(pattern, version="*"))
-            frontier.ensure(tx, stored.id, Target.parse(name, repository))
-        elif top := followed.top_directory(pattern):
-            frontier.ensure(tx, stored.id, Target.parse(f"/{top}", repository))
+        if start := start_of(pattern, repository):
+            frontier.ensure(tx, stored.id, start)
     options = _stored_options(definition.options, selection, patterns)
     catalog.save(tx, stored.id, replace(definition, options=options))
     return follows.by_name(tx, definition.name)
+
+
+def start_of(pattern: Pattern, repository: Repository) -> Target | None:
+    """The component that a pattern names, or the directory in which to look for its components."""
+    if pattern.named:
+        return Target.parse(str(replace(pattern, version="*")), repository)
+    top = followed.top_directory(pattern)
+    return Target.parse(f"/{top}", repository) if top else None
 
 
 def _stored_options(

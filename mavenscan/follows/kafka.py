@@ -12,7 +12,7 @@ from mavenscan.store.queries.events import Event
 
 # The seconds for which the brokers may acknowledge nothing.
 TIMEOUT = 30
-_HEADERS = [("content-type", CONTENT_TYPE.encode())]
+_HEADERS: list[tuple[str, str | bytes | None]] = [("content-type", CONTENT_TYPE.encode())]
 
 
 class KafkaSender(Sender):

@@ -1,5 +1,6 @@
 """Delivers events to a webhook: one POST for each, in order."""
 
+import errno
 import time
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -53,6 +54,10 @@ class WebhookSender(Sender):
                 status, retry_after = got.status, got.headers.get("Retry-After", "")
         except TimeoutError:
             raise DeliveryFailed(f"no answer within {TIMEOUT} s") from None
+        except aiohttp.ClientConnectorError as error:
+            is_refused = error.os_error.errno == errno.ECONNREFUSED
+            cause = "nothing listens there" if is_refused else error.os_error
+            raise DeliveryFailed(f"cannot connect to {error.host}:{error.port}: {cause}") from None
         except aiohttp.ClientResponseError as error:
             # Its own text has the whole URL, which may hold a token.
             raise DeliveryFailed(f"a bad answer: {error.message}") from None

@@ -51,6 +51,8 @@ class WatchSpider(FrontierSpider):
     phases = frozenset(Phase)
     walks = False
     endless = True
+    # Only the first is watched. The others are asked for the dependencies that it lacks.
+    takes_several_repositories = True
 
     def prepare(self) -> None:
         given = self.run.arguments.options

@@ -62,6 +62,18 @@ def overdue(
     return Overdue(sorted({row.id for row in rows} - parked), sorted(parked))
 
 
+def without_row(tx: Transaction, repository_id: int, patterns: Sequence[Pattern]) -> list[Pattern]:
+    """The patterns whose component or top directory is not in the frontier, as after `forget`."""
+    paths = {each: each.named.path if each.named else top_directory(each) for each in patterns}
+    query = select(_f.path).where(_f.repository_id == repository_id)
+    known = {
+        path
+        for some in bulk.slices([*filter(None, paths.values())])
+        for path in tx.execute(query.where(_f.path.in_(some))).scalars()
+    }
+    return [pattern for pattern, path in paths.items() if path and path not in known]
+
+
 def count_components(tx: Transaction, repository_id: int, patterns: Sequence[Pattern]) -> int:
     """How many components the patterns cover, with those that are named but were not found yet."""
     named = {pattern.named for pattern in patterns if pattern.named}
