@@ -88,16 +88,32 @@ class ListingParser:
     def step(self) -> bool:
         """Read some rows. Returns whether there may be more."""
         links = list(islice(self._links, _ROWS_A_STEP))
+        directories, files, plain_rows = self._listing.directories, self._listing.files, 0
         for link in links:
-            self._add(*link.groups(""))
+            href, label, date, dashes = link.groups("")
+            # Nearly every row is a plain name, labelled with itself and followed by columns.
+            if (date or dashes) and href[1:-1] == label and (plain := _PLAIN_LINK.fullmatch(href)):
+                name, slash = plain.groups()
+                children = directories if slash else files
+                children[name] = _row_time(date) if date else children.get(name)
+                plain_rows += 1
+            else:
+                self._add(href, label, date, dashes)
+        rows = self._rows
+        rows.children += plain_rows
+        rows.self_labelled += plain_rows
+        rows.with_columns += plain_rows
         return len(links) == _ROWS_A_STEP
 
     def listing(self) -> Listing:
         """The result, after the last step. Raises `FormatError`, which may be `CutOff`."""
-        require_listing(self._page, self._url, self._rows)
-        if self._has_dated_strays and not self._rows.children:
+        listing, rows = self._listing, self._rows
+        rows.directories = len(listing.directories)
+        rows.has_dotted_name = any("." in name for name in listing.files)
+        require_listing(self._page, self._url, rows)
+        if self._has_dated_strays and not rows.children:
             raise FormatError("every row of the listing links to another directory or host")
-        return self._listing
+        return listing
 
     def _add(self, href: str, label: str, date: str, dashes: str) -> None:
         rows, shown = self._rows, _text(label).strip()
@@ -118,8 +134,6 @@ class ListingParser:
         children = self._listing.directories if slash else self._listing.files
         children[name] = _row_time(date) if date else children.get(name)
         rows.children += 1
-        rows.directories += bool(slash)
-        rows.has_dotted_name |= "." in name
         if shown == name + slash or _is_cut_short(shown, name):
             rows.self_labelled += 1
             rows.with_columns += bool(date or dashes)

@@ -50,6 +50,8 @@ class Rows:
 
 def require_listing(page: str, url: str, rows: Rows) -> None:
     """Raise `FormatError` for a page that is no listing, and `CutOff` for one that ends early."""
+    if _has_columns(rows) and "</html>" in page[-20:] and _START.match(page):
+        return  # Nearly every page is this plain a case.
     headings = _HEADING.findall(page, 0, _TOP)
     usual = [found for _, text, _ in headings if (found := _USUAL_HEADING.match(text))]
     is_named = any(_names_directory(text, url) for _, text, closed in headings if closed)
@@ -77,7 +79,9 @@ def _has_columns(rows: Rows) -> bool:
 
 def _has_usual_heading(usual: list[re.Match[str]], url: str, rows: Rows) -> bool:
     """A heading alone proves little: "Central Repository: access denied" is one too."""
-    if usual and (rows.has_date or rows.has_parent_link or rows.has_directory_link):
+    if usual and (
+        rows.with_columns or rows.has_date or rows.has_parent_link or rows.has_directory_link
+    ):
         return True
     return any(found[1] and _names_directory(found[2], url, or_root=True) for found in usual)
 
