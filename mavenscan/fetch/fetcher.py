@@ -64,7 +64,10 @@ class Fetcher:
         sender = Sender(run, closures, self, has_answered=bool(stored.dialect or stored.components))
         self.robots = Robots(run, sender, gatekeeper)
         checkup = Checkup(run, sender, gatekeeper, closures, self._witnesses)
-        missing = MissingStatus(run, checkup, missing_answer)
+        is_one_of_several = bool(first or run.arguments.other_repositories)
+        missing = MissingStatus(
+            run, checkup, missing_answer, lambda: is_one_of_several and not self.has_been_well
+        )
         self._health = Health(run, sender, gatekeeper, closures, listings, checkup, missing)
         self._siblings = {run.repository: self}
         # Held by the visit that finds out whether the server has listings at all.

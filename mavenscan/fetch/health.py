@@ -80,7 +80,7 @@ class Health:
         tries = _Tries(request, self._part_of(request.url, http.LISTING in request.meta))
         while True:
             await self._wait_until_open(tries)
-            expects_403 = bool(tries.witness) or self._missing.means_missing(403)
+            expects_403 = bool(tries.witness) or self._missing.expects_403
             tries.sent_at, last_check = self._checkup.moment(), partial(self._last_check, tries)
             try:
                 response = await self._sender.send(
@@ -169,8 +169,8 @@ class Health:
         """Return to have the request repeated. The gate has paused the host if that was due."""
         status, asked = response.status, http.retry_after(response.headers)
         url, part, checkup = tries.request.url, tries.part, self._checkup
-        if self._missing.means_missing(status) and not asked:
-            raise _not_published(status)
+        if not asked:
+            self._raise_if_missing(tries, response)
         tries.refusals += 1
         # Requests that were on their way together have caused one pause between them.
         self._pauses[part] += tries.sent_at > self._refused_at
@@ -187,7 +187,14 @@ class Health:
             has_none = status in http.DENIALS and not self._listings.exist
             tries.witness = await self._check(url, None if has_none else part)
             if status == 401 and tries.witness is None:
+                self._raise_if_missing(tries, response)
                 self._after_lone_401(tries)
+
+    def _raise_if_missing(self, tries: _Tries, response: Response) -> None:
+        if self._missing.means_missing(response.status):
+            raise _not_published(response.status)
+        if self._missing.presume(tries.request, response):
+            raise NotPublished(f"{http.describe(response.status)}, which is taken to mean missing")
 
     async def _blame(self, tries: _Tries, status: int, asked: float) -> NoReturn:
         """The page was refused both before and after a witness was served."""

@@ -1,6 +1,11 @@
 """Learns with which status a repository says "missing". S3 says 403, and JitPack 401."""
 
 import asyncio
+import logging
+from collections.abc import Callable
+
+from scrapy import Request
+from scrapy.http import Response
 
 from mavenscan.crawl.run import Run
 from mavenscan.fetch import http
@@ -11,17 +16,69 @@ from mavenscan.store.queue import witnesses
 from mavenscan.store.queue.witnesses import MissingAnswer
 from mavenscan.times import MONTH
 
+logger = logging.getLogger(__name__)
+
 # A file that no repository has.
 NO_SUCH_FILE = f"mavenscan/no-such-component/{METADATA}"
+# What S3 and its imitators send with their 403. They do not ban in this way: they send 503.
+OBJECT_STORE_DENIAL = b"<Code>AccessDenied</Code>"
+# Any other 403 may be a ban, so a crawl takes only this many of them for "missing" unproven.
+MOST_PRESUMED = 20
 
 
 class MissingStatus:
-    def __init__(self, run: Run, checkup: Checkup, stored: MissingAnswer | None) -> None:
+    def __init__(
+        self,
+        run: Run,
+        checkup: Checkup,
+        stored: MissingAnswer | None,
+        may_presume: Callable[[], bool],
+    ) -> None:
+        """`may_presume` says that the repository is one of several, and has served no file yet."""
         self._run, self._checkup, self._answer = run, checkup, stored
+        self._may_presume = may_presume
         self._lock = asyncio.Lock()
+        self._has_presumed = self._has_404 = False
+        self._presumptions_left = 0 if run.config.is_central(run.repository.host) else MOST_PRESUMED
 
     def means_missing(self, status: int) -> bool:
         return self._answer is not None and self._answer.status == status
+
+    @property
+    def expects_403(self) -> bool:
+        """Whether a 403 is likely to mean "missing", and so is no reason to pause the host."""
+        return self.means_missing(403) or (
+            self._is_open_question and (self._has_presumed or self._may_presume())
+        )
+
+    def presume(self, request: Request, response: Response) -> bool:
+        """Whether to take a denial for "missing" although no witness can show that it is.
+
+        One of several repositories may hold none of the files that are asked for first. The next
+        one is then asked, as Maven does. Such an absence is not remembered beyond the run.
+        """
+        status = response.status
+        if not (status in http.DENIALS and self._is_open_question and self._may_presume()):
+            return False
+        if status == 401 and ("Authorization" in request.headers or not self._checkup.served_at):
+            # A host that serves nothing at all wants credentials, or better ones.
+            return False
+        if status == 403 and OBJECT_STORE_DENIAL not in response.body:
+            self._presumptions_left -= 1
+        if not self._has_presumed:
+            self._has_presumed = True
+            logger.warning(
+                "%s has served no file yet, so its %s is taken to mean that it lacks the file. "
+                "If it should have %s, check your access to it.",
+                self._run.repository.url,
+                http.describe(status),
+                request.url.removeprefix(self._run.repository.url),
+            )
+        return True
+
+    @property
+    def _is_open_question(self) -> bool:
+        return self._answer is None and not self._has_404 and self._presumptions_left > 0
 
     async def learn(self, suspect: str) -> None:
         """A file was denied while a witness was served. See what a file that cannot exist gets.
@@ -44,6 +101,7 @@ class MissingStatus:
 
     async def saw_not_found(self, status: int) -> None:
         """A server that has a 404 for files does not use 403 for them, or no longer does."""
+        self._has_404 = True
         if self.means_missing(403):
             await self._remember(status)
 

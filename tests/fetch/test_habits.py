@@ -4,11 +4,11 @@ import gzip
 
 import pytest
 
-from mavenscan.fetch.missing import NO_SUCH_FILE
+from mavenscan.fetch.missing import MOST_PRESUMED, NO_SUCH_FILE
 from mavenscan.sample import Reply, habits
 from mavenscan.store.database import Database
 from mavenscan.store.queue import gates
-from mavenscan.times import DAY
+from mavenscan.times import DAY, HOUR
 from tests.support.scans import asked, assert_ended, many, repository_of
 
 JAR = "org/acme/lib0/1.0/lib0-1.0.jar"
@@ -79,6 +79,67 @@ def test_jitpack_can_still_want_credentials(sim):
     sim.crawl("update", server)
     server.intercept = habits.cached_root(Reply(401))
     assert_ended(sim.crawl("update", server, force=1), 3, "wants credentials")
+
+
+def several(sim, dialect, size=1, **options):
+    """A server that holds only `lib0`, and another with an application that needs it."""
+    public = repository_of(*(f"com.other:lib{number}:1.0" for number in range(size)))
+    public.release("com.other", "app", "1.0")
+    needed = [*(("com.other", f"lib{number}") for number in range(size)), ("org.acme", "lib0")]
+    dependencies = "".join(
+        f"<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId>"
+        "<version>1.0</version></dependency>"
+        for group, artifact in needed
+    )
+    pom = (
+        "<project><modelVersion>4.0.0</modelVersion><groupId>com.other</groupId>"
+        "<artifactId>app</artifactId><version>1.0</version>"
+        f"<dependencies>{dependencies}</dependencies></project>"
+    )
+    public.put("com/other/app/1.0/app-1.0.pom", pom.encode())
+    for checksum in ("sha1", "md5", "sha256", "sha512"):
+        public.put(f"com/other/app/1.0/app-1.0.pom.{checksum}", None)
+    return sim.serve(many(1), dialect, **options), sim.serve(public)
+
+
+def fetch_tree(sim, *servers):
+    repo, dest = ",".join(server.url for server in servers), sim.database.parent / "m2"
+    return sim.crawl("binaries", repo, select="com.other:app", dependencies="runtime", dest=dest)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("dialect", ["s3", "jitpack"])
+def test_a_new_repository_that_denies_what_it_lacks_is_passed_over(sim, dialect, order):
+    size = MOST_PRESUMED + 6 if order == 1 else 1
+    servers = several(sim, dialect, size)[::order]
+
+    assert_ended(fetch_tree(sim, *servers), 0, " 0 failed")
+
+    assert len(list(sim.database.parent.rglob("*.jar"))) == size + 2
+    assert pauses(sim) == []
+
+
+def test_a_ban_by_a_new_repository_is_soon_a_ban_and_leaves_no_absence(sim):
+    first, second = several(sim, "none", 2 * MOST_PRESUMED, intercept=habits.block(Reply(403)))
+    assert_ended(fetch_tree(sim, first, second), 3, "403", "has served no file yet")
+    assert len(asked(first)) <= MOST_PRESUMED + 10
+
+    first.intercept = None
+    sim.advance(HOUR)
+    assert_ended(fetch_tree(sim, first, second), 0)
+    assert "com/other/app/1.0/app-1.0.pom" in asked(first)
+
+
+@pytest.mark.parametrize("has_public_root", [False, True])
+def test_a_new_repository_that_wants_credentials_is_not_passed_over(
+    sim, monkeypatch, has_public_root
+):
+    deny = habits.cached_root if has_public_root else habits.block
+    first, second = several(sim, "nginx", intercept=deny(Reply(401)))
+    if has_public_root:
+        monkeypatch.setenv("MAVENSCAN_TOKEN", "expired")
+    assert "401" in fetch_tree(sim, first, second).output
+    assert "com/other/app/1.0/app-1.0.pom" not in asked(second)
 
 
 def test_the_gradle_portals_redirect_to_central_is_not_followed(sim):
