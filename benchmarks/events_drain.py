@@ -23,7 +23,7 @@ from tests.follows.receivers import TOPIC, Kafka
 
 
 def fill(desk, count):
-    """Releases of 20,000 components in turn, so that the formatter's caches seldom help."""
+    """Releases of 20,000 components in turn, as after an increment of Central's index."""
     for start in range(0, count, 1000):
         numbers = range(start, min(start + 1000, count))
         gavs = (

@@ -1,5 +1,6 @@
 """Writes events as CloudEvents 1.0 in JSON: one text for `events`, webhooks and Kafka alike."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from json.encoder import encode_basestring_ascii as quoted
@@ -14,16 +15,23 @@ from mavenscan.times import iso
 
 CONTENT_TYPE = "application/cloudevents+json; charset=utf-8"
 
+# Nearly all names need no escaping, in JSON or in a purl.
+_PLAIN = re.compile(r"[A-Za-z0-9._:-]+")
+
 
 class CloudEvents:
     """Formats the events of one database. It knows the repositories that were there at its start.
 
-    The JSON is put together from cached parts. `json.dumps` alone would take longer than Kafka
+    The JSON is put together by hand. `json.dumps` alone would take longer than Kafka
     needs to send the event.
     """
 
     def __init__(self, tx: Transaction) -> None:
-        self._urls = events.repository_urls(tx)
+        # Each repository's URL in JSON, and the end of its purls.
+        self._repositories = {
+            key: (quoted(url), purl.around_version(url, Coordinates("", ""))[1])
+            for key, url in events.repository_urls(tx).items()
+        }
         database = database_id(tx)
         self._source = quoted(f"urn:mavenscan:{database}")
         self._prefix = "".join(filter(str.isalnum, database))[:12]
@@ -38,33 +46,27 @@ class CloudEvents:
 
     def texts(self, batch: Iterable[Event]) -> list[str]:
         """One line of ASCII for each event."""
-        texts = []
+        texts, prefix, source, is_plain = [], self._prefix, self._source, _PLAIN.fullmatch
         for number, kind, at, repository_id, group, artifact, version, published, more in batch:
-            name, fields, qualifier = _component(self._urls[repository_id], group, artifact)
-            in_json, in_purl = _version(version)
+            repository, qualifier = self._repositories[repository_id]
+            subject = f"{group}:{artifact}:{version}"
+            if is_plain(subject):
+                name = f"{group}/{artifact}@{version}"
+            else:
+                name = f"{purl.encode(group)}/{purl.encode(artifact)}@{purl.encode(version)}"
+                subject, group, artifact, version = (
+                    quoted(text)[1:-1] for text in (subject, group, artifact, version)
+                )
             texts.append(
-                f'{{"specversion":"1.0","id":"{self._prefix}-{at}-{number}",'
-                f'"source":{self._source},"type":"mavenscan.version.{kind}",'
-                f'"subject":"{name}:{in_json}","time":{_time(at)},"sequence":"{number:012}",'
-                f'"datacontenttype":"application/json","data":{{{fields}{in_purl}{qualifier}",'
-                f'"version":"{in_json}","published_at":{_time(published)}'
+                f'{{"specversion":"1.0","id":"{prefix}-{at}-{number}","source":{source},'
+                f'"type":"mavenscan.version.{kind}","subject":"{subject}","time":{_time(at)},'
+                f'"sequence":"{str(number).zfill(12)}","datacontenttype":"application/json",'
+                f'"data":{{"repository":{repository},"group_id":"{group}",'
+                f'"artifact_id":"{artifact}","version":"{version}",'
+                f'"purl":"pkg:maven/{name}{qualifier}","published_at":{_time(published)}'
                 f"{',' + more[1:] if more else '}'}}}"
             )
         return texts
-
-
-@lru_cache(maxsize=4096)
-def _component(repository: str, group_id: str, artifact_id: str) -> tuple[str, str, str]:
-    """The name for `subject`, the fields of `data` up to the purl's version, and the purl's end."""
-    before, after = purl.around_version(repository, Coordinates(group_id, artifact_id))
-    group, artifact = quoted(group_id), quoted(artifact_id)
-    fields = f'"repository":{quoted(repository)},"group_id":{group},"artifact_id":{artifact}'
-    return f"{group[1:-1]}:{artifact[1:-1]}", f'{fields},"purl":"{before}', after
-
-
-@lru_cache(maxsize=4096)
-def _version(version: str) -> tuple[str, str]:
-    return quoted(version)[1:-1], purl.encode(version)
 
 
 @lru_cache(maxsize=4096)

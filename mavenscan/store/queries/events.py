@@ -46,7 +46,9 @@ _AFTER = (
 
 def after(tx: Transaction, position: int, most: int) -> Sequence[Event]:
     """The next events after the one whose id is `position`."""
-    return list(map(Event._make, tx.execute(_AFTER, {"position": position, "most": most}).all()))
+    with tx.execute(_AFTER, {"position": position, "most": most}) as result:
+        # The driver's own rows need no conversion, and wrapping each would slow a drain to Kafka.
+        return [tuple.__new__(Event, row) for row in result.cursor.fetchall()]
 
 
 def repository_urls(tx: Transaction) -> dict[int, str]:

@@ -1,6 +1,8 @@
 """Reads follows, and decides which events each one selects."""
 
+import fnmatch
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -9,8 +11,7 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 
 from mavenscan.errors import BadInput
-from mavenscan.maven.coordinates import Coordinates
-from mavenscan.maven.pattern import Pattern
+from mavenscan.maven.pattern import Pattern, as_glob
 from mavenscan.maven.repository import Repository
 from mavenscan.store.database import Transaction
 from mavenscan.store.queries.events import Event
@@ -68,8 +69,17 @@ class Follow:
         """Whether a pattern matches the component. A follow without patterns covers all."""
         if not self.selection.patterns or (group_id, artifact_id) in self.named:
             return True
-        component = Coordinates(group_id, artifact_id)
-        return any(pattern.matches(component) for pattern in self.wildcards)
+        return self._any_wildcard.match(f"{group_id}\0{artifact_id}") is not None
+
+    @cached_property
+    def _any_wildcard(self) -> re.Pattern[str]:
+        """All wildcards as one expression, which is several times as quick as asking each."""
+        globs = (
+            as_glob(f"{group}\0{pattern.artifact or '*'}")
+            for pattern in self.wildcards
+            for group in pattern.groups
+        )
+        return re.compile("|".join(map(fnmatch.translate, globs)) or "(?!)")
 
 
 def listed(tx: Transaction, repository_id: int | None = None) -> list[Follow]:
@@ -105,10 +115,7 @@ def selected(tx: Transaction, follow: Follow, batch: Sequence[Event]) -> list[Ev
     own = [event for event in batch if event.repository_id == follow.repository_id]
     selection = follow.selection
     if selection.patterns:
-        names = {(event.group_id, event.artifact_id) for event in own}
-        covered = {name for name in names if follow.covers(*name)}
-        if covered != names:
-            own = [event for event in own if (event.group_id, event.artifact_id) in covered]
+        own = [event for event in own if follow.covers(event.group_id, event.artifact_id)]
     if selection.since is not None:
         own = [each for each in own if (each.published_at or each.recorded_at) >= selection.since]
     versions, url = VersionFilter(tx, selection), follow.repository.url
