@@ -24,7 +24,8 @@ from mavenscan.downloads.sources import Obtained, Sources
 from mavenscan.errors import FormatError
 from mavenscan.fetch.faults import NotPublished, PageFailed
 from mavenscan.items import Binary
-from mavenscan.maven.files import MAX_POM_BYTES, POM, Pom, parse_pom
+from mavenscan.maven.files import POM, Pom, parse_pom
+from mavenscan.maven.pom.document import MAX_POM_BYTES
 from mavenscan.poms.fetcher import PomFetcher
 from mavenscan.store import repositories
 from mavenscan.store.catalog import downloads, folders

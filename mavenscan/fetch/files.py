@@ -19,7 +19,8 @@ from mavenscan.fetch.fetcher import Fetcher
 from mavenscan.fetch.http import page_request, require_ok
 from mavenscan.fetch.transfer import PartialFile, Progress, Transfer
 from mavenscan.maven.checksums import ALGORITHMS, parse_checksum
-from mavenscan.maven.files import MAX_POM_BYTES, ZIP_FORMATS
+from mavenscan.maven.files import ZIP_FORMATS
+from mavenscan.maven.pom.document import MAX_POM_BYTES
 from mavenscan.maven.pom_file import claims_to_be_pom, is_closed
 
 logger = logging.getLogger(__name__)

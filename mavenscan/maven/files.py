@@ -9,6 +9,7 @@ from lxml import etree
 
 from mavenscan.errors import FormatError
 from mavenscan.maven.coordinates import Coordinates, depth, name, parent
+from mavenscan.maven.pom.document import MAX_POM_BYTES as MAX_POM_BYTES
 from mavenscan.maven.pom.source import Gav
 from mavenscan.maven.safe_xml import local_name
 
@@ -23,10 +24,9 @@ _OWN_EXTENSION = ZIP_FORMATS | {"swf", "tar.gz", "tgz", "exe"}
 _LIKELY_EXTENSION = frozenset({"so", "dll", "dylib", "jnilib", "a", "wasm", "tar.bz2", "tar.xz"})
 _POM_ONLY = ("pom", "bom")
 
-# The largest POMs in use are about 1 MB.
-MAX_POM_BYTES = 8 * 1024 * 1024
-
-_SBT_PLUGIN = re.compile(r"(.+)_2\.\d+(?:\.\d+)?_[01]\.\d+(?:\.\d+)?")
+# The name, Scala 2's version and sbt's. Either version can be a pre-release, such as 1.0.0-M5.
+_PATCH = r"(?:\.\d+(?:-[A-Za-z0-9]+)?)?"
+_SBT_PLUGIN = re.compile(rf"(.+)_2\.\d+{_PATCH}_[01]\.\d+{_PATCH}")
 # What follows the version in a file's name. A classifier may hold a dot, as in linux-2.6.
 _KIND = r"(?:-(.+?))?\.((?:tar\.)?[^.]+)"
 

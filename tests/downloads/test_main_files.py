@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import pytest
 from sqlalchemy import text
 
 from mavenscan.store.database import Database
@@ -43,19 +44,20 @@ def test_a_parent_or_a_bom_is_not_asked_for_a_jar(job):
     assert not [path for path in run.requests if path.endswith(".jar")]
 
 
-def test_an_old_sbt_plugin_is_found_under_its_plain_name(job):
+@pytest.mark.parametrize("name", ["x_2.12_1.0", "x_2.9.2_0.12", "x_2.12_1.0.0-M5"])
+def test_an_old_sbt_plugin_is_found_under_its_plain_name(job, name):
     for version in ("1.0", "1.1"):
-        job.release("x_2.12_1.0", version)
+        job.release(name, version)
         for end in ("pom", "jar"):
-            usual = f"org/acme/x_2.12_1.0/{version}/x_2.12_1.0-{version}.{end}"
-            job.put(usual.replace("x_2.12_1.0-", "x-"), job.repository.file(usual).body)
+            usual = f"org/acme/{name}/{version}/{name}-{version}.{end}"
+            job.put(usual.replace(f"{name}-", "x-"), job.repository.file(usual).body)
             job.repository.put(usual, None)
-    run = job.run(select="org.acme:x_2.12_1.0")
+    run = job.run(select=f"org.acme:{name}")
 
     names = {"x-1.0.pom", "x-1.0.jar", "x-1.1.pom", "x-1.1.jar"}
     assert (run.statuses(), job.names()) == (dict.fromkeys(names, "verified"), names)
     assert paired(job, "--dest", job.dest) == {"x-1.0.jar", "x-1.1.jar"}
-    assert job.run(select="org.acme:x_2.12_1.0").requests == []
+    assert job.run(select=f"org.acme:{name}").requests == []
 
 
 def test_no_jar_is_invented_where_the_index_describes_only_a_checksum(job):
