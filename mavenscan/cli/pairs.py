@@ -134,7 +134,7 @@ def _notes(counts: _Counts, selection: Selection) -> Iterator[str]:
         yield (
             f"Left out {counted(counts.not_on_disk, 'pair')} with a file that is not there, such "
             f"as {counts.first_absent_file}. `mavenscan download` fetches them, given the same "
-            f"options{more}. Add --missing for files that it has delivered before."
+            f"options{more}. Add --missing for files that you deleted, or --force for pruned ones."
         )
     if counts.unknown:
         yield (

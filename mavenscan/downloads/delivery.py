@@ -1,6 +1,7 @@
 """Delivers versions into a folder. `binaries`, `classpath` and follows all use this."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from mavenscan.crawl.run import POLL
-from mavenscan.downloads import inventory, paths
+from mavenscan.downloads import inventory, moves, paths
 from mavenscan.downloads.classpaths import Classpath, ClasspathDelivery
 from mavenscan.downloads.destination import Destination
 from mavenscan.downloads.file_delivery import FileDelivery, IfAbsent, Outcome, Purpose
@@ -29,6 +30,9 @@ from mavenscan.store.bulk import slices
 from mavenscan.store.catalog import downloads, events, folders
 from mavenscan.store.catalog.folders import State
 from mavenscan.store.database import Transaction
+from mavenscan.text import printable
+
+logger = logging.getLogger(__name__)
 
 
 class Delivery:
@@ -149,8 +153,25 @@ class Delivery:
             for notes in inventory.note_batches(files):
                 await run.write(inventory.add_from_notes, files.dest, notes)
                 await run.sleep(0)
+            for former in () if self._reset else await run.read(moves.former_places, files.dest):
+                await self._carry_over_pruned(former)
         if known != str(files.path):
             await run.write(inventory.register, files)
+
+    async def _carry_over_pruned(self, former: RecordFiles) -> None:
+        run, count = self._run, 0
+        for notes in inventory.note_batches(former):
+            pruned = await run.write(
+                moves.carry_over_pruned, former.dest, self._options.dest, notes
+            )
+            self._record.copy(pruned)
+            count += len(pruned)
+            await run.sleep(0)
+        if count:
+            logger.warning(
+                "This folder was %s before. What was pruned there comes back only with --force.",
+                printable(str(former.dest)),
+            )
 
     async def _own_files(self, files: VersionFiles, purpose: Purpose) -> list[Outcome]:
         """The POM first, because it says what the main file is."""

@@ -41,13 +41,13 @@ def from_key(key: str, repository_urls: Iterable[str]) -> tuple[str, str, str] |
     return url, directory, file
 
 
-def walk(folder: Path) -> Iterator[tuple[Path, list[str]]]:
+def walk(folder: Path, *, skip_unreadable: bool = False) -> Iterator[tuple[Path, list[str]]]:
     """Each directory with the names of its files, in order. Partial files are left out."""
 
     def refuse(error: OSError) -> None:
         raise BadInput(f"{error.filename} cannot be read: {error.strerror}")
 
-    for directory, below, files in os.walk(folder, onerror=refuse):
+    for directory, below, files in os.walk(folder, onerror=None if skip_unreadable else refuse):
         below[:] = sorted(each for each in below if each != PARTIALS)
         if files:
             yield Path(directory), sorted(files)
@@ -60,6 +60,17 @@ def size_of(place: Path | str) -> int | None:
     except OSError:
         return None
     return status.st_size if stat.S_ISREG(status.st_mode) else None
+
+
+def is_gone(folder: Path) -> bool:
+    """Whether nothing is left at a path but at most an empty directory, such as a mount point.
+
+    A symbolic link counts too, since a folder is always known by its real path.
+    """
+    try:
+        return folder.is_symlink() or not any(folder.iterdir())
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
 
 
 def is_file(place: Path | str) -> bool:

@@ -88,8 +88,9 @@ class Pruning:
             yield [entry for entry, place in going.items() if place]
 
     def _size_on_disk(self, entry: Entry) -> int:
-        is_ours = entry.state != State.PRUNED
-        return (paths.size_of(f"{self.dest}/{entry.path}") or 0) if is_ours else 0
+        """A pruned file counts if it is back, as after a backup was restored."""
+        size = paths.size_of(f"{self.dest}/{entry.path}") or 0
+        return size if entry.state != State.PRUNED or size == entry.size else 0
 
     def _must_go(self, entries: list[Entry]) -> bool:
         """A version goes whole, also when a kill has left the rest of it small enough to fit."""
@@ -100,7 +101,9 @@ class Pruning:
     def _choose(self, entries: list[Entry]) -> Iterator[tuple[Entry, Path | None]]:
         """Each file that is to be marked as pruned, with its place if it is still on disk."""
         for entry in entries:
-            if entry.state == State.PRUNED or not (place := paths.inside(self.dest, entry.path)):
+            if entry.state == State.PRUNED and not self._size_on_disk(entry):
+                continue
+            if not (place := paths.inside(self.dest, entry.path)):
                 continue
             size = paths.size_of(place)
             if size is None:

@@ -5,7 +5,7 @@ pipelines have seen its item, and keeps one record for all folders. So this subc
 one folder, and is asked before each download.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Self
 
@@ -51,6 +51,11 @@ class Record(DeltaFetch):  # type: ignore[misc]
         else:
             self._write(location.key, note.encode())
         self.stats.inc_value("deltafetch/stored")
+
+    def copy(self, notes: Iterable[tuple[str, str]]) -> None:
+        """Take over keys and their notes from another record."""
+        for key, note in notes:
+            self._write(key, note.encode())
 
     def forget(self, location: Location) -> None:
         for key in (location.key, location.build_key):

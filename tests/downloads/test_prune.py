@@ -80,6 +80,55 @@ def test_a_new_release_gets_back_a_pruned_dependency(job):
     assert job.jars() == {"app-4.0", "lib-1.0"}
 
 
+@pytest.mark.parametrize("left_behind", ["nothing", "an empty folder", "a link"])
+def test_what_was_pruned_stays_away_when_the_folder_moves(any_job, left_behind):
+    job, everything = any_job, EVERYTHING | {"classifiers": "no-such"}
+    fill(job)
+    job.run(**everything)
+    job.command("prune", "org.acme:app", "--latest", "1")
+    kept = job.files()
+    for name in ("moved", "moved-again"):
+        old, job.dest = job.dest, job.dest.rename(job.dest.with_name(name))
+        if left_behind == "an empty folder":
+            old.mkdir()
+        elif left_behind == "a link":
+            old.symlink_to(job.dest)
+        moved = job.run(**everything, missing=1)
+        assert job.files() == kept
+        assert {item["path"] for item in moved.items if item["file"]} == kept.keys()
+        assert not [path for path in moved.requests if "/1.0/" in path or "/2.0/" in path]
+        assert job.command("verify").code == 0
+
+    job.run(select="org.acme:app:1.0", dependencies="runtime", force=1)
+    assert job.jars() == {"app-1.0", "lib-1.0", "app-3.0", "lib-3.0", "shared-1"}
+
+
+def test_a_copy_or_another_folder_gets_what_was_pruned_elsewhere(job):
+    fill(job)
+    whole, original = job.files(), job.dest
+    job.command("prune", "org.acme:app", "--latest", "1")
+    job.dest = shutil.copytree(original, original.with_name("copy"))
+    job.run(**EVERYTHING)
+    assert job.files() == whole
+
+    job.dest = original.rename(original.with_name("mostly-mine"))
+    for number in range(6):
+        (job.dest / f"org/acme/app/3.0/app-3.0-mine{number}.jar").touch()
+    job.run(**EVERYTHING)
+    assert job.files().keys() > whole.keys()
+
+
+def test_pruned_files_that_a_backup_brings_back_are_pruned_again(job):
+    fill(job)
+    backup = shutil.copytree(job.dest, job.dest.with_name("backup"))
+    job.command("prune", "org.acme:app", "--latest", "1")
+    kept = job.files()
+    for keep in (["org.acme:app", "--latest", "1"], ["--max-size", size(job)]):
+        shutil.copytree(backup, job.dest, dirs_exist_ok=True)
+        job.command("prune", *keep)
+        assert job.files() == kept
+
+
 def test_only_what_mavenscan_delivered_is_deleted(job, tmp_path):
     fill(job)
     other = job.dest.with_name("other")

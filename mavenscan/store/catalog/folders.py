@@ -63,6 +63,11 @@ def record_path(tx: Transaction, folder_id: str) -> str | None:
     return tx.execute(select(folders.c.record_path).where(folders.c.id == folder_id)).scalar()
 
 
+def known(tx: Transaction) -> list[tuple[str, str]]:
+    """Each folder's path, and that of its record."""
+    return [(row.path, row.record_path) for row in tx.execute(select(folders))]
+
+
 def register(tx: Transaction, folder_id: str, path: str, record_path: str) -> None:
     upsert(tx, folders, {"id": folder_id, "path": path, "record_path": record_path}, "record_path")
 
