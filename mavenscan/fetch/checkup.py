@@ -17,7 +17,6 @@ from mavenscan.crawl.run import Run
 from mavenscan.fetch import http
 from mavenscan.fetch.closures import Closures
 from mavenscan.fetch.faults import (
-    LONGEST_CAUSE,
     CutShort,
     NetworkError,
     NoListings,
@@ -32,7 +31,6 @@ from mavenscan.fetch.outage import Outage
 from mavenscan.fetch.sender import URGENT, Sender
 from mavenscan.fetch.witnesses import Witness, Witnesses
 from mavenscan.planning.politeness import Part
-from mavenscan.text import printable
 
 # The URL of each witness that was wrong, and how it was.
 Wrong = list[tuple[str, Unserved]]
@@ -61,8 +59,8 @@ class Checkup:
         self.moment = partial(next, itertools.count(1))
         # The last moments when the host was in trouble, and when a witness got status 200.
         self.troubled_at = self.served_at = 0
-        # When the last witness was asked for, the last right one, and the last right listing.
-        self._asked_at = self._well_at = self._listings_well_at = 0
+        # When the last witness was asked for, and when the last right one was.
+        self._asked_at = self._well_at = 0
         self._last_right: Witness | None = None
         # Whether the last witness was asked for with credentials.
         self.sent_credentials = False
@@ -89,37 +87,14 @@ class Checkup:
         `suspect` is the URL that went wrong, and `is_absent` says that it seemed to be missing.
         """
         since = self.moment()
-        async with self._alone(is_alarm=not is_absent):
+        async with self.alone(is_alarm=not is_absent):
             if self._well_at > since:
                 return self._last_right
-            return await self._right_witness(suspect, is_absent)
-
-    async def check_listings(self, suspect: str, *, is_absent: bool, were_listed: bool) -> None:
-        """Files are served, but a listing was not. Close listings if no other is served either."""
-        since = self.moment()
-        async with self._alone(is_alarm=not is_absent):
-            if self._closures.no_listings:
-                raise NoListings(self._closures.no_listings)
-            if self._listings_well_at > since:
-                return
-            if problem := await self._listings_problem(suspect, is_absent, were_listed):
-                # The whole host may have gone wrong just now.
-                await self._right_witness(suspect, is_absent)
-                if self.troubled_at < since:
-                    await self._closures.close(Part.LISTINGS, *problem)
-
-    async def retry_listings(self, url: str) -> None:
-        """After a closure, ask for a witness before any other listing is asked for."""
-        async with self._alone(is_alarm=False):
-            await self._closures.require_open(Part.LISTINGS)
-            if await self._closures.was_closed(Part.LISTINGS):
-                if problem := await self._listings_problem(url, False, True):
-                    await self._closures.close(Part.LISTINGS, *problem)
-                await self._closures.reopen(Part.LISTINGS)
+            return await self.right_witness(suspect, is_absent)
 
     async def wait_out(self, cause: str, asked_at: int) -> None:
         """Wait for an unreachable host, unless that was done since the request was sent."""
-        async with self._alone(is_alarm=True):
+        async with self.alone(is_alarm=True):
             if self.troubled_at < asked_at:
                 await self._wait_out(cause)
 
@@ -140,7 +115,8 @@ class Checkup:
         return response
 
     @asynccontextmanager
-    async def _alone(self, is_alarm: bool) -> AsyncIterator[None]:
+    async def alone(self, is_alarm: bool) -> AsyncIterator[None]:
+        """Run a check while no other runs. An alarm also takes back the waiting requests."""
         self._pending += 1
         self._alarms += is_alarm
         try:
@@ -150,7 +126,8 @@ class Checkup:
             self._pending -= 1
             self._alarms -= is_alarm
 
-    async def _right_witness(self, suspect: str, is_absent: bool) -> Witness | None:
+    async def right_witness(self, suspect: str, is_absent: bool) -> Witness | None:
+        """`check_host`, for a caller that is already `alone`."""
         while True:
             with suppress(_AskAgain):
                 return await self._round(suspect, is_absent)
@@ -224,35 +201,6 @@ class Checkup:
             run.stop(endings.unauthorized(run.repository.host, self.sent_credentials))
         await self._gatekeeper.blocked(endings.block_reason(url, str(answer)))
         raise _AskAgain
-
-    async def _listings_problem(
-        self, suspect: str, is_absent: bool, were_listed: bool
-    ) -> tuple[str, float] | None:
-        """Why no listing is served, with the seconds of any Retry-After. None if one is."""
-        witnesses, problem = await self._witnesses.listings(suspect), None
-        if is_absent and not any(each.known_good for each in witnesses):
-            return None
-        for witness in witnesses:
-            asked_at = self.moment()
-            try:
-                await witness.ask(partial(self.get, expects_403=True))
-            except (NetworkError, CutShort) as fault:
-                return printable(str(fault), LONGEST_CAUSE), 0.0
-            except (Refused, Unauthorized) as refusal:
-                if isinstance(refusal, Refused) and not refusal.is_plain_403:
-                    return str(refusal), refusal.asked
-                # Some servers deny the root's listing and serve the others.
-                if witness.known_good or were_listed:
-                    problem = problem or (str(refusal), 0.0)
-            except Unserved as answer:
-                if witness.known_good:
-                    problem = problem or (endings.block_reason(witness.url, str(answer)), 0.0)
-            except PageFailed:
-                pass
-            else:
-                self._listings_well_at = asked_at
-                return None
-        return problem
 
     async def _wait_out(self, cause: str) -> None:
         self.troubled_at = self.moment()

@@ -20,6 +20,7 @@ from mavenscan.fetch.credentials import authorization_for
 from mavenscan.fetch.faults import Missing, NoListings
 from mavenscan.fetch.gatekeeper import Gatekeeper
 from mavenscan.fetch.health import Health
+from mavenscan.fetch.listing_checkup import ListingCheckup
 from mavenscan.fetch.listings import Listings
 from mavenscan.fetch.metadata import read_metadata
 from mavenscan.fetch.missing import MissingStatus
@@ -68,7 +69,10 @@ class Fetcher:
         missing = MissingStatus(
             run, checkup, missing_answer, lambda: is_one_of_several and not self.has_been_well
         )
-        self._health = Health(run, sender, gatekeeper, closures, listings, checkup, missing)
+        listing_checkup = ListingCheckup(checkup, closures, self._witnesses)
+        self._health = Health(
+            run, sender, gatekeeper, closures, listings, checkup, listing_checkup, missing
+        )
         self._siblings = {run.repository: self}
         # Held by the visit that finds out whether the server has listings at all.
         self.first_listing = asyncio.Lock()

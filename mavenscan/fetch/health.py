@@ -27,6 +27,7 @@ from mavenscan.fetch.faults import (
     Unserved,
 )
 from mavenscan.fetch.gatekeeper import Gatekeeper
+from mavenscan.fetch.listing_checkup import ListingCheckup
 from mavenscan.fetch.listings import Listings
 from mavenscan.fetch.missing import MissingStatus
 from mavenscan.fetch.sender import Sender
@@ -63,11 +64,12 @@ class Health:
         closures: Closures,
         listings: Listings,
         checkup: Checkup,
+        listing_checkup: ListingCheckup,
         missing: MissingStatus,
     ) -> None:
         self._run, self._sender, self._gatekeeper = run, sender, gatekeeper
         self._closures, self._listings = closures, listings
-        self._checkup, self._missing = checkup, missing
+        self._checkup, self._listing_checkup, self._missing = checkup, listing_checkup, missing
         self._is_first = True
         self._refused_at = 0
         # For each part, since it was last served: the pauses that it has caused, and the pages
@@ -133,7 +135,7 @@ class Health:
         if tries.part:
             await self._closures.require_open(tries.part)
         if tries.part is Part.LISTINGS and await self._closures.was_closed(Part.LISTINGS):
-            await self._checkup.retry_listings(url)
+            await self._listing_checkup.retry(url)
 
     def _last_check(self, tries: _Tries) -> None:
         if self._checkup.is_alarmed or (tries.part is Part.LISTINGS and self._closures.no_listings):
@@ -145,7 +147,7 @@ class Health:
         witness = await self._checkup.check_host(url, is_absent=is_absent)
         if part is Part.LISTINGS and witness and not witness.is_listing:
             were_listed = self._listings.exist
-            await self._checkup.check_listings(url, is_absent=is_absent, were_listed=were_listed)
+            await self._listing_checkup.check(url, is_absent=is_absent, were_listed=were_listed)
         return witness
 
     async def _after_answer(self, tries: _Tries, response: Response) -> None:
