@@ -1,9 +1,8 @@
-"""One running crawl: its database, its worker's heartbeat, and how it ends."""
+"""One running crawl: what it works on, how it waits for the database, and how it ends."""
 
 import asyncio
 import logging
 import time
-from collections import Counter
 from collections.abc import Callable, Coroutine
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
@@ -16,15 +15,15 @@ from mavenscan.config import Config
 from mavenscan.crawl import endings
 from mavenscan.crawl.arguments import Arguments
 from mavenscan.crawl.endings import Ending, Stopped
+from mavenscan.crawl.heartbeat import Heartbeat
 from mavenscan.errors import BadInput, DatabaseError, DatabaseUnavailable, MavenscanError
 from mavenscan.maven.repository import Repository
 from mavenscan.maven.target import Target
 from mavenscan.store import repositories
 from mavenscan.store.database import Database, Transaction
 from mavenscan.store.queue import gates, workers
-from mavenscan.store.queue.clock_errors import mend_due_times
 from mavenscan.store.queue.scope import Scope
-from mavenscan.times import DAY, MINUTE
+from mavenscan.times import MINUTE
 
 logger = logging.getLogger(__name__)
 
@@ -63,15 +62,12 @@ class Run:
         # How many visits or downloads may be under way at once.
         self.concurrency = concurrency
         self.ending: Ending | None = None
-        self.requests = 0
         # What a long task is doing, and what the run is waiting for, for the progress line.
         self.activity: str | None = None
         self.holdup: str | None = None
         self._ended = asyncio.Event()
         self._interrupted = asyncio.Event()
         self._has_begun = False
-        # Requests since the last heartbeat, by host and by whether its gate has counted them.
-        self._uncounted: Counter[tuple[str, bool]] = Counter()
         with database.write() as tx:
             stored = repositories.ensure(tx, self.repository)
             self.scope = Scope(stored.id, arguments.target.path)
@@ -85,8 +81,8 @@ class Run:
                 self.limits.per_day,
                 int(tx.now),
             )
-            workers.heartbeat(tx, self.worker, config.lease_seconds)
-            mend_due_times(tx, stored.id, config.cadences.longest)
+            self.heartbeat = Heartbeat(database, config, self.worker)
+            self.heartbeat.join(tx)
 
     @classmethod
     def of(cls, crawler: Crawler) -> "Run":
@@ -140,9 +136,9 @@ class Run:
                 await self._ended.wait()
         self.check()
 
-    def count_request(self, host: str, counted_by_gate: bool) -> None:
-        self.requests += 1
-        self._uncounted[host, counted_by_gate] += 1
+    @property
+    def requests(self) -> int:
+        return self.heartbeat.requests
 
     async def read(
         self, query: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs
@@ -205,27 +201,12 @@ class Run:
         """Give back the claims. If the database is away, they lapse by themselves."""
         self.end(endings.PAUSED)
         with suppress(DatabaseError):
-            self._beat()
-            with self.database.write() as tx:
-                workers.leave(tx, self.worker)
-                self._record_ending(tx)
+            self.heartbeat.leave(self._ending_to_record())
 
-    def _record_ending(self, tx: Transaction) -> None:
-        """For `status` and the dashboard. A mistyped command is not worth a record."""
-        ending, worker = self.ending, self.worker
-        if self._has_begun and ending and ending.exit_code != BadInput.exit_code:
-            last_run = workers.LastRun(
-                spider=worker.spider,
-                path=worker.path,
-                ended_at=int(tx.now),
-                reason=ending.reason,
-                message=ending.message,
-                exit_code=ending.exit_code,
-                resume_at=ending.resume_at,
-                per_minute=worker.per_minute,
-                per_day=worker.per_day,
-            )
-            workers.save_last_run(tx, worker.repository_id, last_run)
+    def _ending_to_record(self) -> Ending | None:
+        """A mistyped command is not worth a record."""
+        is_mistyped = self.ending and self.ending.exit_code == BadInput.exit_code
+        return self.ending if self._has_begun and not is_mistyped else None
 
     async def _until_ended(self, work: Coroutine[Any, Any, None]) -> None:
         try:
@@ -238,36 +219,18 @@ class Run:
 
     async def _keep_alive(self) -> None:
         """Follow the clock and send heartbeats, until the run is interrupted."""
-        beat_every, beat_at = min(self.config.lease_seconds / 6, 5), time.monotonic()
-        latest = self.database.now()
         while True:
             with suppress(TimeoutError):
-                async with asyncio.timeout(min(POLL, beat_every)):
+                async with asyncio.timeout(min(POLL, self.heartbeat.interval)):
                     await self._interrupted.wait()
             if self.is_interrupted:
                 return
             try:
-                self.database.sync_clock()
-                if abs(self.database.now() - latest) > DAY:
-                    with self.database.write() as tx:
-                        longest = self.config.cadences.longest
-                        mend_due_times(tx, self.scope.repository_id, longest)
-                latest = self.database.now()
-                if time.monotonic() - beat_at >= beat_every:
-                    self._beat()
-                    beat_at = time.monotonic()
+                self.heartbeat.tick()
             except DatabaseUnavailable:
                 pass  # The work meets the same fault, and waits it out.
             except DatabaseError as error:
                 self.end(endings.failed(error))
-
-    def _beat(self) -> None:
-        with self.database.write() as tx:
-            worker = replace(self.worker, requests=self.requests)
-            workers.heartbeat(tx, worker, self.config.lease_seconds)
-            for (host, counted_by_gate), count in self._uncounted.items():
-                gates.count_traffic(tx, host, count, 0 if counted_by_gate else count)
-        self._uncounted.clear()
 
 
 class _OtherRepository(Run):

@@ -13,6 +13,7 @@ from scrapy import Request
 from scrapy.http import Headers
 
 from mavenscan.crawl import endings
+from mavenscan.crawl.endings import Stopped
 from mavenscan.crawl.run import POLL, Run
 from mavenscan.fetch import http
 from mavenscan.fetch.faults import NoListings, TooSoon
@@ -50,6 +51,7 @@ class Gatekeeper:
         self._moved = asyncio.Event()
         # The refusals and blocks of each gate that date from before this run.
         self._inherited: dict[str, tuple[int, int]] = {}
+        self._has_reported_unsaved = False
 
     async def permit(self, request: Request) -> Permit:
         """Wait until a request may be sent. Only this worker's most urgent one tries the gate."""
@@ -89,7 +91,11 @@ class Gatekeeper:
         elif status in http.REFUSALS:
             now = self._run.database.now()
             self._unsaved.add(Refusal(permit.host, permit.at, now, http.describe(status), asked))
-            await self._save_refusals(permit.host)
+            try:
+                await self._save_refusals(permit.host)
+            except (Stopped, asyncio.CancelledError):
+                self._report_unsaved(permit.host, status, asked)
+                raise
         elif permit.is_watched:
             await self._change(permit.host, lambda gate, _limits, _now: gate.answered(permit.at))
 
@@ -155,7 +161,7 @@ class Gatekeeper:
             # A refusal came while this request waited for the database.
             await self.unanswered(permit)
             return Wait(Obstacle.PAUSE, now)
-        run.count_request(host, counted_by_gate=not is_open)
+        run.heartbeat.count_request(host, counted_by_gate=not is_open)
         return permit
 
     async def _save_refusals(self, host: str) -> None:
@@ -168,6 +174,18 @@ class Gatekeeper:
         for file, refusal in self._unsaved.of(host).items():
             await self._change(host, partial(pause, refusal))
             self._unsaved.remove(file)
+
+    def _report_unsaved(self, host: str, status: int, asked: float) -> None:
+        """`status` cannot show this pause before another crawl has stored it."""
+        if not self._has_reported_unsaved:
+            self._has_reported_unsaved = True
+            logger.warning(
+                "%s refused a request (%s) while the database could not be written. "
+                "The next crawl will keep the pause, of at least %s from now.",
+                host,
+                http.describe(status),
+                span(max(asked, self._run.config.pause_seconds)),
+            )
 
     async def _change(self, host: str, how: Callable[[Gate, Limits, float], Gate]) -> Gate:
         run = self._run

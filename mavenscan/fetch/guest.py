@@ -15,7 +15,7 @@ from mavenscan.crawl.run import LOCK_WAIT, Run
 from mavenscan.fetch.gatekeeper import Gatekeeper
 from mavenscan.maven.repository import Repository, host_of
 from mavenscan.maven.target import Target
-from mavenscan.store.database import Database, Transaction
+from mavenscan.store.database import Database
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class _GuestRun(Run):
     def _is_scrapy_closing(self) -> bool:
         return not (self.is_shell or self.crawler.crawling)
 
-    def _record_ending(self, tx: Transaction) -> None:
+    def _ending_to_record(self) -> None:
         """It has scanned no repository, so `status` has nothing to say of it."""
 
 

@@ -141,7 +141,10 @@ def test_a_pause_that_the_locked_database_could_not_take_survives_the_run(sim, e
         sim.run_for(0.3)
         sent = len(server.log)
         sim.run_for(3)
-        crawl.stop() if end == "stop" else crawl.kill(claims_lapse=True)
+        if end == "stop":
+            assert crawl.stop().output.count("keep the pause, of at least 2 hours") == 1
+        else:
+            crawl.kill(claims_lapse=True)
 
     sim.advance(600)
     assert_ended(sim.crawl("update", server, force=1), 3, "429")
