@@ -4,6 +4,8 @@ In every cell the crawl ends, backs off, withdraws nothing, and completes its wo
 answers are good again.
 """
 
+import shutil
+
 import pytest
 from sqlalchemy import text
 
@@ -58,14 +60,28 @@ def published():
 
 
 @pytest.fixture(scope="module")
-def scanned(tmp_path_factory):
+def database(tmp_path_factory):
+    """One path for all cells. Each new path gets a new engine, which compiles all SQL again."""
+    return tmp_path_factory.mktemp("matrix") / "mavenscan.db"
+
+
+@pytest.fixture(scope="module")
+def scanned(database):
     """The bytes of a database that has walked the repository and imported its index."""
-    file = tmp_path_factory.mktemp("matrix") / "scanned.db"
-    with SimulatedProject(file, START) as sim:
+    with SimulatedProject(database, START) as sim:
         server = sim.serve(published()[0])
         for spider in ("deepscan", "index"):
             assert_ended(sim.crawl(spider, server), 0)
-    return file.read_bytes()
+    return database.read_bytes()
+
+
+@pytest.fixture
+def sim(database, scanned):
+    shutil.rmtree(database.parent)
+    database.parent.mkdir()
+    database.write_bytes(scanned)
+    with SimulatedProject(database, START) as project:
+        yield project
 
 
 class Cell:
@@ -130,31 +146,29 @@ class Cell:
         for scope in sorted(scopes)
     ],
 )
-def test_nothing_is_lost_and_the_crawl_backs_off(scanned, database, spider, scope, answer):
-    database.write_bytes(scanned)
-    with SimulatedProject(database, START) as sim:
-        cell = Cell(sim, spider, database.parent)
-        cell.spoil(scope, ANSWERS[answer])
-        # It takes two reads, a day apart, to withdraw a version.
-        for number in range(2 if answer in ("404", "page", "cut") else 1):
-            sim.advance(2 * DAY)
-            cell.bad_answers.clear()
-            result = cell.crawl()
-            assert "Traceback" not in result.output, result.output
-            assert number or cell.bad_answers, "the cell tests nothing"
-            assert len(cell.bad_answers) <= MOST_BAD_ANSWERS, result.output
-            if spider == "watch":
-                since = cell.bad_answers[0].time + WATCHED_SECONDS / 2 if cell.bad_answers else 0
-                assert sum(each.time > since for each in cell.bad_answers) <= 6, result.output
-            elif spider in MUST_FAIL.get(scope, ()):
-                assert result.code in (3, 4), result.output
-        assert sim.gavs() >= cell.before
-        if scope == "listings" and spider in ("update", "watch"):
-            assert sim.gavs() == cell.repository.gavs()
+def test_nothing_is_lost_and_the_crawl_backs_off(sim, tmp_path, spider, scope, answer):
+    cell = Cell(sim, spider, tmp_path)
+    cell.spoil(scope, ANSWERS[answer])
+    # It takes two reads, a day apart, to withdraw a version.
+    for number in range(2 if answer in ("404", "page", "cut") else 1):
+        sim.advance(2 * DAY)
+        cell.bad_answers.clear()
+        result = cell.crawl()
+        assert "Traceback" not in result.output, result.output
+        assert number or cell.bad_answers, "the cell tests nothing"
+        assert len(cell.bad_answers) <= MOST_BAD_ANSWERS, result.output
+        if spider == "watch":
+            since = cell.bad_answers[0].time + WATCHED_SECONDS / 2 if cell.bad_answers else 0
+            assert sum(each.time > since for each in cell.bad_answers) <= 6, result.output
+        elif spider in MUST_FAIL.get(scope, ()):
+            assert result.code in (3, 4), result.output
+    assert sim.gavs() >= cell.before
+    if scope == "listings" and spider in ("update", "watch"):
+        assert sim.gavs() == cell.repository.gavs()
 
-        cell.server.intercept = None
-        sim.advance(5 * DAY)
-        # One missing file on a healthy host is rightly remembered as absent.
-        is_absent = "/" in scope and answer == "404" and spider != "index"
-        assert_ended(cell.crawl(seconds=2, force=is_absent), 0)
-        cell.assert_work_is_done()
+    cell.server.intercept = None
+    sim.advance(5 * DAY)
+    # One missing file on a healthy host is rightly remembered as absent.
+    is_absent = "/" in scope and answer == "404" and spider != "index"
+    assert_ended(cell.crawl(seconds=2, force=is_absent), 0)
+    cell.assert_work_is_done()
