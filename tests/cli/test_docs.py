@@ -38,7 +38,7 @@ def test_the_sql_examples(guava):
 def test_the_documented_columns_exist():
     page = (CHECKOUT / "docs/database.md").read_text()
     sections = re.findall(r"^## `(\w+)`\n(.*?)(?=^## )", page, re.S | re.M)
-    assert len(sections) == 5
+    assert len(sections) == 8
     for table, text in sections:
         named = set(re.findall(r"\w+", " ".join(re.findall(r"^\| (`.*?) \|", text, re.M))))
         assert named
