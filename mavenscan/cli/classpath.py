@@ -10,8 +10,9 @@ from mavenscan.cli.fetching import Session, Sources, fetching_options
 from mavenscan.cli.roots import SCOPES, read_root, report_problems
 from mavenscan.downloads.options import Options, parse_dest
 from mavenscan.errors import BadInput, MavenscanError
+from mavenscan.maven.files import plain_artifact
 from mavenscan.maven.listing import is_name
-from mavenscan.maven.resolution import Tree
+from mavenscan.maven.resolution import Node, Tree
 from mavenscan.maven.root import Root
 from mavenscan.poms.drawing import node_name
 from mavenscan.poms.records import is_resolved
@@ -75,12 +76,21 @@ def _already_there(
 ) -> list[Path] | None:
     if not is_resolved(tree := session.trees.trees(root)[0]):
         return None
-    paths = [session.trees.path_of(node) for node in classpath_files(tree, scope)]
+    paths = [_path_in(folder, session, node) for node in classpath_files(tree, scope)]
     if lacking := [path for path in paths if not _is_file_in(folder, path)]:
         lines = [f"{folder} lacks these files. Run the command without --offline.", *lacking]
         click.echo("\n  ".join(map(printable, lines)), err=True)
         return None
     return [folder / path for path in paths]
+
+
+def _path_in(folder: Path, session: Session, node: Node) -> str:
+    """An old sbt plugin's file has a shorter name than its artifact."""
+    usual = session.trees.path_of(node)
+    if (stem := plain_artifact(node.artifact_id)) and not _is_file_in(folder, usual):
+        directory, _, name = usual.rpartition("/")
+        return f"{directory}/{stem}{name.removeprefix(node.artifact_id)}"
+    return usual
 
 
 def _is_file_in(folder: Path, path: str) -> bool:

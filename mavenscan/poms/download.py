@@ -17,8 +17,9 @@ from mavenscan.fetch.metadata import MAX_METADATA_BYTES
 from mavenscan.maven import pom_file
 from mavenscan.maven.checksums import parse_checksum
 from mavenscan.maven.coordinates import METADATA
-from mavenscan.maven.files import MAX_POM_BYTES, file_path
+from mavenscan.maven.files import file_path
 from mavenscan.maven.metadata import claims_to_be_metadata, parse_metadata
+from mavenscan.maven.pom.document import MAX_POM_BYTES
 from mavenscan.maven.resolution import Gav
 
 T = TypeVar("T")

@@ -93,6 +93,15 @@ def test_a_projects_classpath_is_printed_only_when_it_is_whole(online, serve, sh
     assert sorted(path for path in asked(server) if path.endswith("jar")) == sorted(jars[1:3])
 
 
+def test_offline_it_finds_an_old_sbt_plugins_jar(store, shop, tmp_path):
+    shop.release("org.shop", "plug_2.12_1.0", "3")
+    jar = tmp_path / "org/shop/plug_2.12_1.0/3/plug-3.jar"
+    jar.parent.mkdir(parents=True)
+    jar.touch()
+    command = ("classpath", "org.shop:plug_2.12_1.0:3", "--dest", tmp_path)
+    assert store.fill(shop).text(*command) == f"{jar}\n"
+
+
 def test_offline_it_names_no_file_outside_dest(store, shop, tmp_path):
     outside = Dependency("org.shop", "log", "1.0", classifier="x/../../../../../../secret")
     shop.release("org.shop", "sly", "1", dependencies=[outside])

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from temporalio.client import WorkflowFailureError
 
-from mavenscan.sample import Reply, SampleServer, generate
+from mavenscan.sample import Reply, SampleServer, generate, habits
 from mavenscan.temporal import client
 from mavenscan.temporal.contracts import FileSet
 from tests.support.project import Project, wait_until
@@ -43,7 +43,7 @@ def scan(cluster, server):
 
 def download(cluster, server):
     for name, reply in (("published", None), ("undone", Reply(404))):
-        server.intercept = lambda request, reply=reply: request.path.endswith(".jar") and reply
+        server.intercept = habits.block(reply, lambda request: request.path.endswith(".jar"))
         wanted = FileSet(server.url, name, {"select": BURDOCK, "latest": "1"})
         cluster.wait(client.start_download(cluster.client, wanted))
         handle = cluster.client.get_workflow_handle(wanted.id)
