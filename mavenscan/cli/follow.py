@@ -100,7 +100,8 @@ def _define(
         with database.read() as tx:
             before = next((each for each in follows.listed(tx) if each.name == name), None)
             in_purls = (each.repository for each in selection.patterns)
-            asked = next(filter(None, (*repos, *in_purls, before and before.repository)), None)
+            earlier = before.repository if before else None
+            asked = next(filter(None, (*repos, *in_purls)), earlier)
             repository = TargetLocator(tx, asked, config.repository).default
             had = follow_status.statuses(tx, name)[0].destinations if before else []
         if "source" in options:

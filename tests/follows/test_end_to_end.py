@@ -82,7 +82,7 @@ def test_a_release_by_maven_ends_as_a_classpath_and_a_signed_call(project, nginx
     nodes = [dict(zip(Node._fields, row, strict=False)) for row in tree["nodes"]]
     nodes = [node for node in nodes if node["scope"] in ("compile", "runtime")]
     by_maven = [f"{node['artifact_id']}-{node['version']}.jar" for node in nodes]
-    assert [path.name for path in classpath] == ["core-1.1.jar", *by_maven]
+    assert [path.name for path in classpath] == by_maven
     assert max(node["depth"] for node in nodes) >= 3
     for path in classpath:
         assert path.read_bytes() == (published / path.relative_to(jars)).read_bytes()
