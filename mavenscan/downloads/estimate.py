@@ -22,6 +22,8 @@ class Estimate:
     remembered: int = 0
     files: int = 0
     on_disk: int = 0
+    # The requests that those files save.
+    saved: int = 0
     # Of those files whose size the catalog has.
     sized: int = 0
     size: int = 0
@@ -44,7 +46,10 @@ class Estimate:
                 self.remembered += 1
                 continue
             self.files += 1
-            self.on_disk += paths.is_file(options.dest / locations[0].path)
+            if paths.is_file(options.dest / locations[0].path):
+                self.on_disk += 1
+                # The catalog learns a file's size and its checksum together.
+                self.saved += 2 if kinds[0] in sizes else 1
             if (size := sizes.get(kinds[0])) is not None:
                 self.sized += 1
                 self.size += size
@@ -58,8 +63,11 @@ class Estimate:
             lines.append(f"{self.on_disk:,} of them are on disk, and need no download if intact.")
         known = f"{in_units(self.size)} for the {self.sized:,} whose size is known"
         lines.append(f"Size: {known if self.sized else 'not known'}.")
-        requests = 2 * self.files + self.snapshots
-        lines.append(f"Time: about {counted(requests, 'request')}, {_duration(requests, limits)}.")
+        requests = 2 * self.files - self.saved + self.snapshots
+        if requests:
+            lines.append(
+                f"Time: about {counted(requests, 'request')}, {_duration(requests, limits)}."
+            )
         return lines
 
 

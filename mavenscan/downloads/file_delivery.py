@@ -98,7 +98,7 @@ class FileDelivery:
             is_first_call = hash(file) not in self._asked_for
             self._asked_for.add(hash(file))
             if (had := self.recall(locations)) and had.location:
-                if not await self._must_restore(had.location, purpose.restore):
+                if not await self._must_restore(locations, purpose.restore):
                     self._report.remembered += is_first_call
                     return had
                 self._record.forget(had.location)
@@ -133,7 +133,7 @@ class FileDelivery:
     async def is_done(self, locations: Sequence[Location]) -> bool:
         """Whether `deliver` would pass over a file that may be absent."""
         if (had := self.recall(locations)) and had.location:
-            return not await self._must_restore(had.location, restore=False)
+            return not await self._must_restore(locations, restore=False)
         return all(map(self._record.note, locations))
 
     async def fail(self, item: Binary, cause: str) -> str:
@@ -193,15 +193,17 @@ class FileDelivery:
         for each in {directory, purpose.root or directory} if partial else ():
             folders.set_owes_event(tx, self._folder_id, each, True)
 
-    async def _must_restore(self, location: Location, restore: bool) -> bool:
+    async def _must_restore(self, locations: Sequence[Location], restore: bool) -> bool:
+        """All the file's names count, since release 1.0.0 recorded x-1.0.so as x-1.0.jar."""
         if not (restore or self._missing):
             return False
-        if paths.is_file(self._destination.folder / location.path):
+        if any(paths.is_file(self._destination.folder / each.path) for each in locations):
             return False
         if restore:
             return True
-        entries = await self._run.read(folders.entries, self._folder_id, [location.directory])
-        return all(each.state == State.DELIVERED for each in entries if each.name == location.name)
+        entries = await self._run.read(folders.entries, self._folder_id, [locations[0].directory])
+        names = {each.name for each in locations}
+        return all(each.state == State.DELIVERED for each in entries if each.name in names)
 
     def _recalled_pom(self, location: Location, note: dict[str, bool]) -> Pom:
         """Release 1.0.0 did not note a POM's role. The file still shows it, if it is there."""

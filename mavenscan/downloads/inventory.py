@@ -86,8 +86,8 @@ def _entry(
         own = name.removesuffix("jar") + packaging
         if (
             packaging != "pom"
-            and _file(dest, directory + own)
-            and not _file(dest, directory + name)
+            and _has_had(tx, dest, directory, own, Kind(packaging))
+            and not _has_had(tx, dest, directory, name, kind)
         ):
             name, kind = own, Kind(packaging)
     for known in downloads.checksums(tx, directory, name, kind):
@@ -96,6 +96,11 @@ def _entry(
     if file := _file(dest, directory + name):
         return Entry(directory, name, file.stat().st_size, sha1_of(file).hex())
     return Entry(directory, name, None, None)
+
+
+def _has_had(tx: Transaction, dest: Path, directory: str, name: str, kind: Kind) -> bool:
+    """The catalog still has the checksum of a file that the user has deleted since."""
+    return bool(_file(dest, directory + name) or downloads.checksums(tx, directory, name, kind))
 
 
 def _file(dest: Path, path: str) -> Path | None:

@@ -159,7 +159,10 @@ def test_a_moved_folder_is_adopted_without_a_request(any_job):
     job.dest = job.dest.rename(job.dest.with_name("moved"))
 
     assert job.command("verify").code == 0
-    assert "4 of them are on disk" in job.run(select="org.acme:lib", dry_run=1).output
+    estimate = job.run(select="org.acme:lib", dry_run=1).output
+    assert "4 of them are on disk" in estimate
+    # Only the jar without a published checksum is counted.
+    assert "about 1 request," in estimate
     run = job.run(select="org.acme:lib")
     assert (run.requests, run.statuses()) == ([], first.statuses())
     assert "4 found on disk" in run.output
@@ -212,3 +215,23 @@ def test_the_record_of_release_1_0_0_still_counts(job, first_use):
         assert (run.items, downloads(run)) == ([], set())
     assert job.command("prune", "--max-size", "1").code == 0
     assert job.names() == {"mine.txt"}
+
+
+def test_a_native_file_that_release_1_0_0_recorded_as_a_jar_is_known_by_its_own_name(job):
+    job.release("native", "1", "2", packaging="so")
+    job.run(select="org.acme:native", dest=job.dest.with_name("elsewhere"))
+    shutil.copytree(job.dest.with_name("elsewhere"), job.dest)
+    record = RecordFiles.of(job.dest).path
+    record.mkdir(parents=True)
+    with dbm.dumb.open(str(record / "binaries.db"), "c") as old:
+        for version in "12":
+            stem = f"{job.server.url}org/acme/native/{version}/native-{version}"
+            old[f"{stem}.pom"] = '{"packaging": "so", "is_relocated": false}'
+            old[f"{stem}.jar"] = "verified"
+    deleted = "org/acme/native/2/native-2.so"
+    (job.dest / deleted).unlink()
+
+    assert job.command("verify").stdout == f"missing\t{deleted}\n"
+    job.command("prune", "--latest", "1")
+    assert job.run(select="org.acme:native", missing=1).requests == [deleted]
+    assert job.command("verify").code == 0
