@@ -1,7 +1,7 @@
 """Recognises a folder that was moved, so that what was pruned from it stays away.
 
 A folder is known by its path, and holds nothing of mavenscan's own. So a new path counts as an old
-folder if the old path is gone, and most of the new path's files were delivered to the old one.
+folder if the old path is gone, and most of the new path's files were last seen at the old one.
 """
 
 from collections.abc import Iterator, Sequence
@@ -29,7 +29,8 @@ def former_places(tx: Transaction, dest: Path) -> list[RecordFiles]:
 
     def had_most(former: RecordFiles) -> bool:
         listed = folders.entries(tx, folder_id(former.dest), directories)
-        return sum((each.directory, each.name) in sample for each in listed) > len(sample) / 2
+        left = {(each.directory, each.name) for each in listed if each.state == State.DELIVERED}
+        return len(left & sample) > len(sample) / 2
 
     return [*filter(had_most, gone)] if sample else []
 

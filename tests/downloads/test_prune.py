@@ -117,6 +117,13 @@ def test_a_copy_or_another_folder_gets_what_was_pruned_elsewhere(job):
     job.run(**EVERYTHING)
     assert job.files().keys() > whole.keys()
 
+    # This one has most of what was pruned, so it cannot be the folder that was moved.
+    job.dest = shutil.copytree(original.with_name("copy"), original.with_name("unpruned"))
+    shutil.rmtree(job.dest / "org/acme/app/1.0")
+    shutil.rmtree(job.dest / "org/acme/app/3.0")
+    job.run(**EVERYTHING)
+    assert job.files() == whole
+
 
 def test_pruned_files_that_a_backup_brings_back_are_pruned_again(job):
     fill(job)
