@@ -129,7 +129,8 @@ class Health:
         if self._is_first:
             self._is_first = False
             # The last run may have ended on a forbidden page, which would be no fair probe.
-            if (await run.read(gates.read, run.repository.host, run.limits))[0].refusals:
+            gate, _ = await run.read(gates.read, run.repository.host, run.limits)
+            if gate.refusals and not self._missing.is_presuming:
                 await self._checkup.check_host(url)
         await self._checkup.wait()
         if tries.part:

@@ -47,9 +47,11 @@ class MissingStatus:
     @property
     def expects_403(self) -> bool:
         """Whether a 403 is likely to mean "missing", and so is no reason to pause the host."""
-        return self.means_missing(403) or (
-            self._is_open_question and (self._has_presumed or self._may_presume())
-        )
+        return self.means_missing(403) or self.is_presuming
+
+    @property
+    def is_presuming(self) -> bool:
+        return self._is_open_question and (self._has_presumed or self._may_presume())
 
     def presume(self, request: Request, response: Response) -> bool:
         """Whether to take a denial for "missing" although no witness can show that it is.

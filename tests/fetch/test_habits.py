@@ -119,6 +119,14 @@ def test_a_new_repository_that_denies_what_it_lacks_is_passed_over(sim, dialect,
     assert pauses(sim) == []
 
 
+def test_adding_the_right_repository_after_a_403_costs_no_further_pause(sim):
+    s3, public = several(sim, "s3")
+    assert_ended(fetch_tree(sim, s3), 3, "403")
+    before = pauses(sim)
+    assert_ended(fetch_tree(sim, s3, public), 0, " 0 failed")
+    assert len(pauses(sim)) == len(before)
+
+
 def test_a_ban_by_a_new_repository_is_soon_a_ban_and_leaves_no_absence(sim):
     first, second = several(sim, "none", 2 * MOST_PRESUMED, intercept=habits.block(Reply(403)))
     assert_ended(fetch_tree(sim, first, second), 3, "403", "has served no file yet")
