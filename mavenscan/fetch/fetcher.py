@@ -31,7 +31,7 @@ from mavenscan.maven.coordinates import METADATA
 from mavenscan.maven.listing import Listing
 from mavenscan.maven.repository import Repository
 from mavenscan.store import repositories
-from mavenscan.store.catalog.visits import Validators
+from mavenscan.store.catalog.visit_result import Validators
 from mavenscan.store.queue import witnesses
 
 T = TypeVar("T")

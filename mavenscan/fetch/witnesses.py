@@ -22,7 +22,7 @@ from mavenscan.maven.index_properties import FOLDER
 from mavenscan.maven.listing import Listing
 from mavenscan.maven.metadata import parse_metadata
 from mavenscan.planning.politeness import Part
-from mavenscan.store.catalog.visits import Validators
+from mavenscan.store.catalog.visit_result import Validators
 from mavenscan.store.queue import gates, witnesses
 
 # How many witnesses of one kind are asked before the host counts as blocked.
@@ -116,19 +116,20 @@ class Witnesses:
 
         False shows a real deletion: a listing that holds other things has dropped the way to it.
         """
-        path, has_begun = self.path_of(url), False
+        path = self.path_of(url)
+        above: Listing | None = None
         steps = ancestors(f"{path}/")
         for directory, below in zip(steps, [*steps[1:], f"{path}/"], strict=True):
             try:
-                listing = await self._ask_listing(directory, get)
+                listing = await self._ask_listing(directory, get, above)
             except (PageFailed, NoListings):
-                if has_begun:
+                if above is not None:
                     return None
                 continue
-            has_begun = True
+            above = listing
             if name(below) not in listing.directories and name(below) not in listing.files:
                 return False
-        return has_begun or None
+        return None if above is None else True
 
     def _best(self, candidates: list[Witness], suspect: str | None) -> list[Witness]:
         usable = (each for each in candidates if each.url != suspect)
@@ -156,9 +157,16 @@ class Witnesses:
         if await self._run.read(witnesses.metadata_has_lost_all, self._id, path, declared):
             raise Missing("it names none of its versions")
 
-    async def _ask_listing(self, path: str, get: Get) -> Listing:
+    async def _ask_listing(self, path: str, get: Get, above: Listing | None = None) -> Listing:
+        """`above` is the parent's listing, if that was just found to be right.
+
+        A directory below it may have had all its entries replaced by others. An outage leaves it
+        empty, or sends the same page for every path.
+        """
         listing = await self._listings.read_afresh(path, get)
         names = listing.directories
+        if above is not None and names and set(names) != set(above.directories):
+            return listing
         was_emptied = await self._run.read(witnesses.listing_has_lost_all, self._id, path, names)
         if was_emptied:
             raise Missing("it lists none of its directories")

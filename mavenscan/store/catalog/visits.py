@@ -16,13 +16,11 @@ from mavenscan.planning.retry import next_retry
 from mavenscan.store.catalog import components, disappearances, schedule, versions
 from mavenscan.store.catalog.components import Recorded
 from mavenscan.store.catalog.versions import Version, VersionsSeen
-from mavenscan.store.catalog.visit_result import CommitSettings, Validators, VisitResult
+from mavenscan.store.catalog.visit_result import CommitSettings, VisitResult
 from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.queue import frontier as rows
 from mavenscan.store.queue.claims import Claim
 from mavenscan.store.schema.queue import frontier
-
-__all__ = ["Validators", "commit", "reveal_ahead"]
 
 _STILL_HELD = select(frontier).where(
     frontier.c.id == bindparam("row_id"), frontier.c.worker_id == bindparam("worker")
