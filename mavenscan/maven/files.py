@@ -9,7 +9,6 @@ from lxml import etree
 
 from mavenscan.errors import FormatError
 from mavenscan.maven.coordinates import Coordinates, depth, name, parent
-from mavenscan.maven.pom.document import MAX_POM_BYTES as MAX_POM_BYTES
 from mavenscan.maven.pom.source import Gav
 from mavenscan.maven.safe_xml import local_name
 
