@@ -90,7 +90,8 @@ class ClasspathDelivery:
             await self._run.write(
                 folders.add_classpath, self._folder_id, purpose.root, new, needed.rank
             )
-            for problem in tree.problems:
+            # Only `classpath` restores, and it reports the tree's problems itself.
+            for problem in () if purpose.restore else tree.problems:
                 logger.warning("%s: %s", printable(str(tree.root)), printable(problem.message, 600))
         jars = (outcomes.get(file) for file, node in wanted.items() if node.on_classpath)
         places = [self._destination.folder / j.location.path for j in jars if j and j.location]

@@ -113,6 +113,9 @@ class Delivery:
         purpose = Purpose(root, self._run.database.now(), restore=True)
         found = await self._classpaths.deliver(tree, scope, purpose)
         if root and not found.failures:
+            await self._run.write(
+                folders.add_classpath, self._folder_id, root, [root], purpose.rank
+            )
             files = await self._locator.files(tree.root, root)
             if pom := self.files.recall(files.locations([POM])):
                 await self._announce(tree.root, pom, found.paths)

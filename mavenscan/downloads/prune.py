@@ -15,7 +15,7 @@ from mavenscan.downloads.record_files import folder_id
 from mavenscan.errors import MavenscanError
 from mavenscan.maven.coordinates import Coordinates, depth, parent
 from mavenscan.maven.pattern import Pattern
-from mavenscan.store.catalog import folders
+from mavenscan.store.catalog import downloads, folders
 from mavenscan.store.catalog.folders import Entry, State
 from mavenscan.store.database import Database, Transaction
 from mavenscan.store.disk_set import DiskSet
@@ -28,7 +28,20 @@ def add_selected(kept: DiskSet, database: Database, dest: Path, selection: Selec
     is_whole_catalog = not (selection.patterns or selection.sample)
     parts = _in_folder(database, dest, selection) if is_whole_catalog else [selection]
     with database.read() as tx:
-        return sum(_add(kept, tx, dest, part) for part in parts)
+        count = sum(_add(kept, tx, dest, part) for part in parts)
+    return count + (_add_uncataloged_roots(kept, database, dest) if is_whole_catalog else 0)
+
+
+def _add_uncataloged_roots(kept: DiskSet, database: Database, dest: Path) -> int:
+    """`classpath` adds nothing to the catalog, so --latest cannot tell that its roots are old."""
+    count, folder = 0, folder_id(dest)
+    for batch in inventory.batches(database, dest):
+        with database.read() as tx:
+            roots = folders.classpath_roots(tx, folder, [each[0].directory for each in batch])
+            unknown = [root for root in roots if not downloads.is_in_catalog(tx, root)]
+            kept.update(folders.classpaths(tx, folder, unknown))
+        count += len(unknown)
+    return count
 
 
 def _in_folder(database: Database, dest: Path, selection: Selection) -> Iterator[Selection]:

@@ -115,3 +115,19 @@ def test_offline_it_names_no_file_outside_dest(store, shop, tmp_path):
     result = store.fill(shop).run("classpath", "org.shop:sly:1", "--dest", tmp_path / "jars")
     assert (result.exit_code, result.stdout) == (1, "")
     assert "cannot hold" in store.refusal("classpath", "org.shop:sly:1", "--dest", "a:b")
+
+
+def test_a_problem_is_named_once_and_prune_spares_a_root_that_the_catalog_lacks(
+    online, serve, shop, tmp_path
+):
+    shop.put("org/shop/json/1.0/json-1.0.pom", None)
+    server, dest = serve(shop), tmp_path / "jars"
+    result = online.run("classpath", "org.shop:web:1.0", "--dest", dest, "--repo", server.url)
+    assert_ended(result, 0)
+    assert result.stderr.count("The POM of org.shop:json:1.0") == 1
+
+    before = sorted(dest.rglob("*"))
+    assert_ended(online.run("prune", "--latest", "1", "--dest", dest), 0)
+    assert sorted(dest.rglob("*")) == before
+    online.run("prune", "--max-size", "1", "--dest", dest)
+    assert not any(dest.iterdir())

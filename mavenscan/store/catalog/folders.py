@@ -94,6 +94,12 @@ def classpaths(tx: Transaction, folder_id: str, roots: Collection[str]) -> set[s
     return set(tx.execute(_NEEDED, {"folder": folder_id, "roots": list(roots)}).scalars())
 
 
+def classpath_roots(tx: Transaction, folder_id: str, directories: Collection[str]) -> set[str]:
+    """Those of some versions that the `classpath` command was asked for. Each needs itself."""
+    query = _NEEDED.where(_c.directory == _c.root)
+    return set(tx.execute(query, {"folder": folder_id, "roots": list(directories)}).scalars())
+
+
 def entries(tx: Transaction, folder_id: str, directories: Collection[str]) -> list[Entry]:
     rows = tx.execute(_ENTRIES, {"folder": folder_id, "directories": list(directories)})
     return sorted(

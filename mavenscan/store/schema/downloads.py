@@ -63,6 +63,7 @@ folder_files = Table(
 )
 
 # The directories that the classpath of the version in `root` needs, with those of its POMs.
+# A root of the `classpath` command also has a row with its own directory.
 folder_classpaths = Table(
     "folder_classpaths",
     tables,
