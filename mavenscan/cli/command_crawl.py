@@ -35,6 +35,7 @@ def run_crawl(
 
     class CommandSpider(MavenSpider):
         name = "poms"
+        takes_several_repositories = True
 
         def prepare(self) -> None:
             self.poms = PomFetcher(self.fetcher, repositories[1:], environment, freshness)
@@ -55,7 +56,7 @@ def run_crawl(
     crawler = process.create_crawler(CommandSpider)
     crawler.signals.connect(_pause_on_signals, signals.spider_opened)
     handlers = [signal.getsignal(number) for number in SIGNALS]
-    crawling = process.crawl(crawler, repo=repositories[0].url)
+    crawling = process.crawl(crawler, repo=",".join(each.url for each in repositories))
     process.start(install_signal_handlers=False)
     for number, handler in zip(SIGNALS, handlers, strict=True):
         signal.signal(number, handler)

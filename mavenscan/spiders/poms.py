@@ -37,14 +37,15 @@ class PomsSpider(MavenSpider):
         run = self.run
         self._selected = Selected(run)
         closure = switch(run.arguments.options, "closure")
-        self._reader = PomReader(PomFetcher.for_spider(self.fetcher), self.emit, closure=closure)
+        self._poms = PomFetcher.for_spider(self.fetcher)
+        self._reader = PomReader(self._poms, self.emit, closure=closure)
         if self.jobdir and run.arguments.force:
             with run.database.write() as tx:
                 self.jobdir.mark_forced(tx)
 
     async def work(self) -> None:
         run, reader = self.run, self._reader
-        for each in await self._selected.look_up([self.fetcher]):
+        for each in await self._selected.look_up(await self._poms.fetchers()):
             name = ":".join(filter(None, (str(each.component), each.version)))
             reader.note_problem(f"{name}: {each.cause}")
         try:

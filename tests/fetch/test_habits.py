@@ -119,6 +119,12 @@ def test_a_new_repository_that_denies_what_it_lacks_is_passed_over(sim, dialect,
     assert pauses(sim) == []
 
 
+def test_the_poms_spider_finds_a_name_that_only_the_second_repository_has(sim):
+    repo = ",".join(server.url for server in several(sim, "s3"))
+    result = sim.crawl("poms", repo, select="com.other:app", closure=1)
+    assert [(item.artifact_id, item.status) for item in result.items] == [("app", "ok")]
+
+
 def test_adding_the_right_repository_after_a_403_costs_no_further_pause(sim):
     s3, public = several(sim, "s3")
     assert_ended(fetch_tree(sim, s3), 3, "403")

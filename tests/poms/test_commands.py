@@ -52,7 +52,13 @@ def test_a_used_up_allowance_says_what_lacks_and_the_same_command_carries_on(onl
 def test_repositories_are_asked_in_order_and_only_those_named(online, serve, shop, my_project):
     private = SampleRepository()
     private.release("org.shop", "web", "1.0", dependencies=["org.shop:yaml:1.0"])
-    first, second = serve(private), serve(shop)
+    # A new S3 bucket answers 403 for the POMs that it lacks.
+    first, second = serve(private, dialect="s3"), serve(shop)
+    assert_ended(
+        online.run("tree", "org.shop:json:1.0", "--repo", first.url, "--repo", second.url), 0
+    )
+    assert asked(first) == asked(second) == [pom("json/1.0")]
+
     command = ("tree", my_project / "core", "--json", "--repo", first.url, "--repo", second.url)
     nodes = json.loads(online.run(*command).stdout)["nodes"]
     assert [node["artifact_id"] for node in nodes] == ["web", "yaml", "check"]
