@@ -1,6 +1,7 @@
 """`mavenscan follow`."""
 
 import os
+import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -93,6 +94,7 @@ def _define(
 ) -> None:
     config = Config.load()
     definition = _definition(name, arguments, options, config)
+    _check_no_file_as_pattern(arguments.get("select", ""))
     selection = Selection.parse(arguments)
     if not (selection.patterns or selection.sample or "source" in options):
         _check_without_patterns(definition)
@@ -169,6 +171,16 @@ def _writable_folder(text: str) -> Path:
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
         raise BadInput(f"--dest: {nearest} is not a folder that can be written to")
     return folder
+
+
+def _check_no_file_as_pattern(patterns: str) -> None:
+    """`pom.xml` is a valid name for a group, which would be followed in vain for years."""
+    for text in map(str.strip, patterns.split(",")):
+        if os.path.isfile(text):  # noqa: PTH113 (Path.is_file raises for a very long name)
+            raise BadInput(
+                f"{printable(text)} is a file. To follow the dependencies that it names, "
+                f"write --from {printable(shlex.quote(text))}"
+            )
 
 
 def _check_without_patterns(definition: Definition) -> None:

@@ -50,6 +50,8 @@ def summary(
         )
         in_all = f" All follows together take {math.ceil(together):,}." if together > own else ""
         yield f"Its checks take about {counted(math.ceil(own), 'request')} a day{share}.{in_all}"
+    if follow.wildcards:
+        yield "That is for the components known today, and grows with each one that is found."
     live = workers.live(tx)
     is_watched = any(w.spider == "watch" and w.repository_id == follow.repository_id for w in live)
     if is_watched and not others:

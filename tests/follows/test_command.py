@@ -35,6 +35,20 @@ def test_it_says_what_it_costs_and_what_to_run_next(sim, tmp_path, database):
     assert SECRET.removeprefix("whsec_").encode() not in stored
 
 
+def test_a_component_that_two_follows_share_costs_once_whether_it_is_known_or_not(sim):
+    server = sim.serve(many(3))
+    # At this interval, each component or directory takes 25 requests a day.
+    hourly = "--every", "1h", "--repo", server.url
+    result = sim.run("follow", "app", "org.acme:lib0", "org.acme:lib1", *hourly)
+    assert_ended(result, 0, "about 50 requests a day")
+    assert "grows" not in result.stdout
+    result = sim.run("follow", "group", "org.acme:*", *hourly)
+    assert_ended(result, 0, "about 25 requests a day", "together take 75.", "grows with each")
+
+    sim.crawl("deepscan", server)
+    assert_ended(sim.run("follow", "app", "org.acme:lib0", *hourly), 0, "together take 100.")
+
+
 def test_a_follow_is_listed_replaced_and_removed(any_sim, tmp_path, monkeypatch):
     sim = any_sim
     monkeypatch.chdir(tmp_path)
@@ -77,6 +91,7 @@ def test_a_follow_is_listed_replaced_and_removed(any_sim, tmp_path, monkeypatch)
         (["app", "g", "--kafka", "localhost/topic"], "HOST:PORT/TOPIC"),
         (["app", "g", "--kafka", "localhost:9092"], "needs a topic"),
         (["app", "g", "--from", "absent.xml"], "cannot be read"),
+        (["app", __file__], "write --from"),
         (["app", "g", "--sample", "3"], "nothing from"),
         (["app", "g", "..:a"], "is not a group"),
         (["app", "g", "--remove"], "takes only its name"),

@@ -78,11 +78,20 @@ def count_components(tx: Transaction, repository_id: int, patterns: Sequence[Pat
     """How many components the patterns cover, with those that are named but were not found yet."""
     named = {pattern.named for pattern in patterns if pattern.named}
     wildcards = [pattern for pattern in patterns if not pattern.named]
-    alone = sum(not any(pattern.matches(name) for pattern in wildcards) for name in named)
-    return alone + sum(
+    # A wildcard counts only what the catalog has, so the others count by their names.
+    shared = [name.path for name in named if any(each.matches(name) for each in wildcards)]
+    in_catalog = select(func.count()).join_from(components, frontier)
+    counted_twice = sum(
+        tx.execute(
+            in_catalog.where(_f.repository_id == repository_id, _f.path.in_(paths))
+        ).scalar_one()
+        for paths in bulk.slices(shared)
+    )
+    matched = sum(
         tx.execute(select(func.count()).where(covered)).scalar_one()
         for covered in _matching(tx, repository_id, wildcards)
     )
+    return len(named) + matched - counted_twice
 
 
 def count_directories(tx: Transaction, repository_id: int, patterns: Sequence[Pattern]) -> int:
