@@ -10,6 +10,7 @@ from mavenscan.store.queries import follow_status
 from mavenscan.store.queries.follow_status import FollowStatus, Outdated
 from mavenscan.store.queue import workers
 from mavenscan.web.backend import TheBackend, repository_urls
+from mavenscan.web.obstacles import obstacle
 from mavenscan.web.paging import CURSOR, Limit, Page, page_of
 from mavenscan.web.parameters import ERRORS
 from mavenscan.web.rendering import render
@@ -51,11 +52,13 @@ def follows_page(backend: TheBackend, request: Request, after: After = "") -> Re
     page = list_follows(backend, request, after)
     with backend.source.read() as tx:
         watchers = (worker for worker in workers.live(tx) if worker.spider == "watch")
+        watched = [repositories.get(tx, worker.repository_id) for worker in watchers]
         return render(
             request,
             "follows.html",
             now=tx.now,
             repositories=repository_urls(tx),
             page=page,
-            watched={repositories.get(tx, worker.repository_id).url for worker in watchers},
+            # For each repository with a running `watch`: what holds its checks up, or None.
+            watched={repository.url: obstacle(tx, repository) for repository in watched},
         )

@@ -5,12 +5,14 @@ from lxml import html
 
 from mavenscan.maven.repository import Repository
 from mavenscan.maven.target import Target
+from mavenscan.sample import Reply
 from mavenscan.store import repositories
 from mavenscan.store.database import Database
 from mavenscan.store.queries.lookup import VersionDetail
 from mavenscan.store.queue import steering
 from mavenscan.times import parse_time
 from mavenscan.web import charts
+from tests.support.scans import many
 
 
 def text_of(response, element_id):
@@ -56,6 +58,21 @@ def test_with_two_repositories_the_menu_chooses_but_a_url_names_its_own(client, 
     client.post("/add", data={"target": "a:b", "repo": other})
     client.post("/add", data={"target": f"{other}net/", "repo": repo})
     assert [each["due"] for each in client.get("/api/status").json()["repositories"]] == [0, 3]
+
+
+def test_a_follow_is_not_shown_as_well_while_its_repository_is_down(sim, database, connect):
+    server = sim.serve(many(1))
+    sim.run("follow", "app", "org.acme:lib0", "--every", "1m", "--repo", server.url)
+    sim.start("watch", server, known=1)
+    sim.run_for(10)
+    client = connect(str(database))
+    assert text_of(client.get("/follows"), "follows").startswith("app Watching")
+
+    server.intercept = lambda _: Reply(502)
+    sim.run_for(90)
+
+    shown = text_of(client.get("/follows"), "follows")
+    assert re.match("app Checks are held up.* not answering: .*502.* Next try", shown)
 
 
 def test_timeline_places_dated_versions_between_new_year_and_now():
