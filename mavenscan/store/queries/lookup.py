@@ -10,6 +10,7 @@ from mavenscan.maven.history import History
 from mavenscan.maven.repository import CENTRAL, Repository
 from mavenscan.maven.version import sort_versions, version_key
 from mavenscan.store.database import AnyRow, Transaction
+from mavenscan.store.queries.follow_checks import follow_check
 from mavenscan.store.queries.next_visit import next_visit
 from mavenscan.store.queries.suggestions import UnknownComponent, unknown_component
 from mavenscan.store.schema.base import repositories
@@ -98,6 +99,7 @@ def component(
     history = History(present, lambda name: known[name].published_at, row.metadata_release)
     facts = _pom_facts(tx, row, history.highest_stable)
     visit_at, reason = next_visit(row, policy, int(tx.now))
+    visit_at, reason = follow_check(tx, row, visit_at) or (visit_at, reason)
     return ComponentDetail(
         repository=row.url,
         group_id=row.group_id,
