@@ -40,7 +40,8 @@ def main() -> None:
     click.echo(f"  MAVENSCAN_DATABASE={DATABASE} mavenscan search '*:*-core'")
     click.echo(f"  MAVENSCAN_DATABASE={DATABASE} mavenscan serve")
     click.secho("Or scan a part of Maven Central, at its polite rate:", bold=True)
-    click.echo("  make scan TARGET=org.apache.commons")
+    click.echo("  export MAVENSCAN_CONTACT=you@example.org")
+    click.echo("  mavenscan crawl deepscan -a path=org.apache.commons")
 
 
 def _show_dependencies(repository: SampleRepository, url: str) -> None:

@@ -10,7 +10,7 @@ def test_the_demo_scans_into_a_database_of_its_own(project, tmp_path):
 
     result = project.spawn("python", "-m", "mavenscan.sample.demo", cwd=tmp_path).wait()
 
-    assert_ended(result, 0, "Finished", "$ mavenscan show", "make scan")
+    assert_ended(result, 0, "Finished", "$ mavenscan show", "MAVENSCAN_CONTACT")
     assert not project.database.exists()
     with Project(tmp_path / "demo/mavenscan.db", warm=True) as demo:
         assert demo.gavs() == generate().gavs()
