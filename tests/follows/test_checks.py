@@ -106,6 +106,22 @@ def test_new_components_are_taken_in_and_nothing_else_is_walked(any_sim):
     assert sorted(line.split("\t")[3] for line in released) == sorted(added)
 
 
+def test_show_gives_the_follows_check_when_that_comes_before_the_plans(sim):
+    server = sim.serve(many(2))
+    sim.crawl("deepscan", server)
+    follow(sim, server, "slow", "org.acme:lib0", "--every", "3h")
+    follow(sim, server, "quick", "org.acme:*0", "--every", "2h")
+    follow(sim, server, "everything", "--webhook", "http://127.0.0.1:9/", "--every", "1h")
+
+    followed, other = (
+        json.loads(sim.run("show", f"org.acme:lib{number}", "--json").stdout) for number in (0, 1)
+    )
+
+    assert parse_time(followed["next_visit_at"]) == parse_time(followed["checked_at"]) + 2 * HOUR
+    assert "The follow quick" in followed["next_visit_reason"]
+    assert parse_time(other["next_visit_at"]) > time.time() + DAY
+
+
 def test_with_an_index_new_components_cost_no_listing_of_the_group(sim):
     repository = many(2)
     index, server = SampleIndex(repository), sim.serve(repository)
