@@ -206,6 +206,8 @@ def test_retry_takes_one_row_and_says_that_nothing_will_fetch_it(page, site, wor
 
 def test_a_mistyped_target_is_dismissed(page, site):
     page.goto(f"{site}/failures")
+    row = page.locator("#failures li", has_text="wdiget")
+    assert re.match(r"org/acme/wdiget/\s+http", row.inner_text())
     press(page, "Dismiss org/acme/wdiget/")
     expect(page.get_by_role("status")).to_have_text("Dismissed org/acme/wdiget/.")
     expect(page.locator("#failures")).not_to_contain_text("wdiget")
