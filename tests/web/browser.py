@@ -13,7 +13,20 @@ from tests.support import needs
 QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
+    # Whatever else Chromium wants to ask its makers, it cannot find them.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+# Without spare processes, and with one document for a tab, Chromium takes a third less CPU.
+# This list replaces Playwright's own, so from its third line it repeats what matters of that.
+UNUSED_FEATURES = [
+    *("RenderDocument", "ProactivelySwapBrowsingInstance", "SpareRendererForSitePerProcess"),
+    *("BackForwardCache", "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "InitialWebUI"),
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "PaintHolding", "HttpsUpgrades", "Translate"),
+    *("MediaRouter", "DialMediaRouteProvider", "OptimizationHints", "LensOverlay"),
+    *("NetworkTimeServiceQuerying", "PreconnectToSearch", "AimEnabled"),
+    *("SkipListAccountsWithoutGaiaCookies", "HttpsFirstBalancedModeAutoEnable"),
+]
+LIGHT = ["--disable-site-isolation-trials", f"--disable-features={','.join(UNUSED_FEATURES)}"]
 PHONE = {"width": 360, "height": 740}
 FITS = "document.documentElement.scrollWidth <= innerWidth"
 
@@ -23,7 +36,7 @@ def chromium():
     """Playwright keeps an event loop running in this thread, so leave this before other tests."""
     program = needs.program("chromium")
     with needs.module("playwright.sync_api").sync_playwright() as driver, ExitStack() as stack:
-        browser = driver.chromium.launch(executable_path=program, args=QUIET)
+        browser = driver.chromium.launch(executable_path=program, args=QUIET + LIGHT)
         stack.callback(browser.close)
         yield browser
 
