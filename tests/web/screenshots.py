@@ -41,7 +41,7 @@ def crawl(project, folder):
     )
     project.run("add", "--repo", server.url, "org.nope:missing")
     some = list(repository.components.values())[80:120]
-    project.run("add", *(f"{each.group}:{each.artifact}" for each in some))
+    project.run("add", "--repo", server.url, *(f"{each.group}:{each.artifact}" for each in some))
     project.crawl("update", server, CAP)
     with Database.open(str(project.database)) as database, database.write() as tx:
         names = {(each.group, each.artifact) for each in list(repository.components.values())[:120]}
@@ -68,7 +68,7 @@ def crawl(project, folder):
         project.run_for(CRAWL_MINUTES * MINUTE / len(used) - 20)
         major = int(list(each.releases)[-1].partition(".")[0])
         repository.release(each.group, each.artifact, f"{major + 1}.0.0")
-        project.run("add", f"{each.group}:{each.artifact}")
+        project.run("add", "--repo", server.url, f"{each.group}:{each.artifact}")
         project.run_for(20)
     return shown
 
