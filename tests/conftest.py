@@ -1,6 +1,7 @@
 """Fixtures for the whole suite. The work is done in tests.support, which benchmarks use too."""
 
 import os
+import sys
 from contextlib import ExitStack
 
 import pytest
@@ -39,6 +40,9 @@ def _isolated_test(_isolated_session, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
     yield
     _fail_on_outside_hosts(_isolated_session)
+    # With a reactor installed, every later simulated crawl in this process would fail.
+    if sys.modules.pop("twisted.internet.reactor", None):
+        pytest.fail("installed Twisted's reactor: use `project.spawn` for a command that fetches")
 
 
 def _fail_on_outside_hosts(notes):

@@ -82,7 +82,7 @@ def test_the_shell_fetches_a_page_but_no_file(project, serve):
     assert_ended(shell.wait(), 0, "org/")
     local = project.spawn("scrapy", "shell", f"file://{__file__}", "-c", "response.text").wait()
     assert "Unsupported URL scheme" in local.output
-    assert not project.database.exists()
+    assert project.status()["repositories"] == []
 
 
 def test_no_arguments_any_folder_the_default_database_and_no_open_port(project, serve, tmp_path):

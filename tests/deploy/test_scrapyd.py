@@ -48,10 +48,11 @@ def test_spider_is_scheduled_cancelled_and_resumed(scrapyd, spider, serve, datab
         "toplevel": {},
         "expand": {"path": "com.thistledown"},
         "update": {"path": COMPONENT},
+        "poms": {"select": COMPONENT},
         "binaries": {"select": f"{COMPONENT}:*", "dest": tmp_path / "jars"},
     }.get(spider, {"path": "com"})
 
-    trap = Trap(server, after={"deepscan": 8, "watch": 8, "binaries": 6}.get(spider, 1))
+    trap = Trap(server, after={"deepscan": 8, "watch": 8, "binaries": 6, "poms": 5}.get(spider, 1))
     job = scrapyd.schedule(spider, settings, repo=server.url, **arguments)
     trap.wait()
     scrapyd.cancel(job)

@@ -9,6 +9,7 @@ import os
 import runpy
 import subprocess
 import sys
+from contextlib import suppress
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(["tests.support.preloaded"])
@@ -34,7 +35,8 @@ class WarmProcess:
 
     def send_signal(self, number):
         if self.poll() is None:
-            os.kill(self.pid, number)
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, number)
 
 
 def _run(command, streams, env, cwd):
