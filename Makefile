@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 # In the default editable mode, a script that lies beside a clone named mavenscan imports the folder.
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --config-settings editable_mode=compat
 
-.PHONY: demo scan stack test lint
+.PHONY: demo scan stack quick test lint
 
 demo: $(VENV)/.installed
 	@$(BIN)/python -m mavenscan.sample.demo
@@ -20,6 +20,9 @@ scan: $(VENV)/.installed
 
 stack: $(VENV)/.installed-temporal
 	@$(BIN)/python -m mavenscan.temporal.stack $(OPTIONS)
+
+quick: $(VENV)/.installed-test
+	$(BIN)/pytest -n auto --quick -q -r fE
 
 test: $(VENV)/.installed-test
 	$(BIN)/pytest -n $(WORKERS)

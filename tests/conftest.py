@@ -1,6 +1,7 @@
 """Fixtures for the whole suite. The work is done in tests.support, which benchmarks use too."""
 
 import os
+import subprocess
 import sys
 from contextlib import ExitStack
 
@@ -11,8 +12,29 @@ from tests.support import CHECKOUT, needs
 from tests.support.guard.sitecustomize import NOTES_VARIABLE  # The import arms the guard here.
 from tests.support.nginx import Nginx
 from tests.support.postgres import Postgres, find_programs
-from tests.support.project import Project
+from tests.support.project import Process, Project
 from tests.support.simulation.fixtures import any_sim, sim  # noqa: F401
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick", action="store_true", help="skip slow tests, and any that starts a program"
+    )
+
+
+def pytest_runtest_setup(item):
+    if item.config.getoption("quick") and item.get_closest_marker("slow"):
+        pytest.skip("slow")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _quick_session(pytestconfig):
+    """With --quick, a test is skipped at the moment when it would start another program."""
+    with pytest.MonkeyPatch.context() as patch:
+        if pytestconfig.getoption("quick"):
+            for starter in (subprocess.Popen, Process):
+                patch.setattr(starter, "__init__", lambda *_, **__: pytest.skip("starts a program"))
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

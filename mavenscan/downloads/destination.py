@@ -3,12 +3,12 @@
 import asyncio
 import errno
 import hashlib
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from mavenscan import disk
 from mavenscan.downloads.paths import PARTIALS, inside
 from mavenscan.errors import BadInput, MavenscanError
 from mavenscan.fetch.faults import PageFailed
@@ -97,13 +97,13 @@ class Destination:
 
     async def keep(self, file: PartialFile, place: Path) -> None:
         """Give a whole file its name, in a way that outlasts a power cut."""
-        await asyncio.to_thread(_sync, file.path)
+        await asyncio.to_thread(disk.sync, file.path)
         place.parent.mkdir(parents=True, exist_ok=True)
         file.path.replace(place)
         file.discard()
         # Not every system can sync a directory.
         with suppress(OSError):
-            _sync(place.parent)
+            disk.sync(place.parent)
 
     @contextmanager
     def restating_errors(self) -> Iterator[None]:
@@ -113,11 +113,3 @@ class Destination:
             if error.errno in _NAME_ERRORS:
                 raise PageFailed(f"it cannot be saved: {error.strerror}") from None
             raise MavenscanError(f"{self.folder} cannot be written to: {error}") from None
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -7,6 +7,7 @@ from typing import Any
 from mavenscan.maven.coordinates import Coordinates
 from mavenscan.maven.files import file_path
 from mavenscan.maven.pom_file import version_directory
+from mavenscan.maven.qualifiers import is_snapshot
 from mavenscan.maven.repository import Repository
 from mavenscan.maven.resolution import (
     EffectiveModel,
@@ -21,7 +22,6 @@ from mavenscan.maven.resolution import (
     VersionList,
 )
 from mavenscan.maven.root import Root
-from mavenscan.maven.version import is_snapshot
 from mavenscan.poms.project import path_exists, project_file, read_file
 from mavenscan.poms.records import problem_records
 from mavenscan.store.database import Transaction

@@ -1,6 +1,5 @@
 """Copies a whole database as it is at one moment, while crawls go on writing to it."""
 
-import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -10,6 +9,7 @@ from typing import Any
 
 from sqlalchemy import Table, func, select
 
+from mavenscan import disk
 from mavenscan.errors import BadInput, DatabaseError
 from mavenscan.store.database import Database, Transaction
 from mavenscan.store.location import Location
@@ -34,7 +34,7 @@ def copy(source: Database, destination: Location, report: Report) -> None:
             partial = Path(folder, "copy.db")
             _copy_to_file(source, partial, report)
             partial.rename(destination.file)
-        _sync_folder(destination.file.parent)
+        disk.sync(destination.file.parent)
     except (OSError, sqlite3.Error) as error:
         raise DatabaseError(f"The copy could not be written to {destination}: {error}") from None
 
@@ -86,11 +86,3 @@ def _dismiss_workers(tx: Transaction) -> None:
     """The crawls that run on the original have no claims in the copy."""
     tx.execute(workers.delete())
     tx.execute(frontier.update().where(frontier.c.worker_id > 0).values(worker_id=None))
-
-
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -98,11 +98,6 @@ def sizes(tx: Transaction, version_id: int) -> dict[Kind, int | None]:
     return {Kind(row.extension, row.classifier): row.size for row in rows}
 
 
-def forget_repository(tx: Transaction, repository_id: int) -> None:
-    """What folders were given stays, so that `prune` and `verify` still know those files."""
-    tx.execute(downloads.delete().where(_d.repository_id == repository_id))
-
-
 def _version_id(tx: Transaction, repository_id: int, directory: str) -> int | None:
     rows = tx.execute(_NAMED, version_at(directory)._asdict()).all()
     return next((row.id for row in rows if row.repository_id == repository_id), None)

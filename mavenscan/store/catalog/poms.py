@@ -94,10 +94,6 @@ def renew_snapshot(tx: Transaction, repository_id: int, gav: Gav) -> None:
     tx.execute(poms.update().where(*_named(repository_id, gav)).values(times))
 
 
-def mark_verified(tx: Transaction, repository_id: int, gav: Gav) -> None:
-    tx.execute(poms.update().where(*_named(repository_id, gav)).values(verified=True))
-
-
 def discard(tx: Transaction, repository_id: int, gav: Gav) -> None:
     """Remove a POM that turned out not to match its checksum, so that it is fetched again."""
     if row := _row(tx, repository_id, gav):

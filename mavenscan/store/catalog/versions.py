@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from sqlalchemy import bindparam, select
 
-from mavenscan.maven.version import is_snapshot
+from mavenscan.maven.qualifiers import is_snapshot
 from mavenscan.planning.presence import LISTING, METADATA, Presence
 from mavenscan.store import bulk
 from mavenscan.store.catalog.version_ids import last_version_id

@@ -15,8 +15,9 @@ QUICK_JVM = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
 
 
 def maven_home():
-    """Maven 3.9, as `micromamba create --prefix /opt/maven39 maven` installs it."""
-    return needs.installed(os.environ.get("MAVEN39_HOME", "/opt/maven39/opt/maven"))
+    """Maven 3.9: `opt/maven` in a prefix where conda-forge's `maven` is installed."""
+    home = os.environ.get("MAVEN39_HOME") or needs.missing("Maven 3.9 in MAVEN39_HOME")
+    return needs.installed(home)
 
 
 def maven_classpath():

@@ -28,7 +28,7 @@ from tests.maven.resolution.poms import (
     tags,
 )
 
-FILE = PurePath("/work/app/pom.xml")
+FILE = PurePath("/src/app/pom.xml")
 
 
 @pytest.fixture
@@ -185,7 +185,7 @@ def test_a_profile_cannot_ask_about_files_outside_the_project(repository):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({}, "There is no POM at /work/app/pom.xml"),
+        ({}, "There is no POM at /src/app/pom.xml"),
         ({"pom.xml": "<project>\n<a></b>"}, "pom.xml cannot be used: .* line 2"),
         ({"pom.xml": pom("app", dependencies("x:-"))}, "g:x has no version"),
         ({"pom.xml": pom("app", modules("gone"))}, "the module 'gone', which has no POM"),
