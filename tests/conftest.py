@@ -1,5 +1,6 @@
 """Fixtures for the whole suite. The work is done in tests.support, which benchmarks use too."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -14,12 +15,19 @@ from tests.support.nginx import Nginx
 from tests.support.postgres import Postgres, find_programs
 from tests.support.project import Process, Project
 from tests.support.simulation.fixtures import any_sim, sim  # noqa: F401
+from tests.support.simulation.project import empty_database
 
 
 def pytest_addoption(parser):
     parser.addoption(
         "--quick", action="store_true", help="skip slow tests, and any that starts a program"
     )
+
+
+def pytest_collection_finish():
+    """Otherwise the collector goes through every imported module again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_runtest_setup(item):
@@ -100,6 +108,15 @@ def any_database(request, database):
     if request.param == "sqlite":
         return database
     return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def any_empty_catalog(request, database):
+    """Like `any_database`, but with its tables in place."""
+    if request.param == "postgresql":
+        return request.getfixturevalue("postgres").new_catalog()
+    database.write_bytes(empty_database())
+    return database
 
 
 @pytest.fixture

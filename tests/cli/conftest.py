@@ -79,6 +79,6 @@ def catalog(database):
 
 
 @pytest.fixture
-def any_catalog(any_database):
-    with Database.open(str(any_database), create=True) as opened:
-        yield Catalog(str(any_database), opened)
+def any_catalog(any_empty_catalog):
+    with Database.open(str(any_empty_catalog), create=True) as opened:
+        yield Catalog(str(any_empty_catalog), opened)

@@ -110,7 +110,7 @@ def test_fetching_from_two_repositories(project, serve, catalog, tmp_path):
     # An answer is used again at first, but an old one is not trusted.
     first.release("g", "lib", "3.0")
     asked = len(servers[0].log)
-    assert catalog.run(*command).stdout == result.stdout
+    assert project.run(*command).stdout == result.stdout
     assert len(servers[0].log) == asked
     catalog.database.shift_clock(DAY / 12)
     assert "2 hours old" in catalog.run(*command, "--offline").stderr

@@ -116,6 +116,7 @@ def test_links_and_redirects_that_lead_away(project, serve):
     assert_ended(project.crawl("deepscan", server), 0)
 
     assert project.gavs() == repository.gavs()
-    assert asked(elsewhere) == ["org/acme/moved/maven-metadata.xml"]
+    # The file may be asked for again, as a witness.
+    assert set(asked(elsewhere)) == {"org/acme/moved/maven-metadata.xml"}
     assert all(path.startswith(("org/", "away/")) for path in asked(server) if path)
     assert causes(project).keys() == {"away/", "org/acme/local/", "org/acme/round/"}

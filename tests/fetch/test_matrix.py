@@ -16,6 +16,8 @@ from mavenscan.times import DAY
 from tests.support.scans import LONG_AGO, assert_ended, many
 from tests.support.simulation import SimulatedProject
 
+pytestmark = pytest.mark.slow
+
 START = LONG_AGO + 100 * DAY
 SETTINGS = {"MAVENSCAN_PAUSE_SECONDS": 0.2, "MAVENSCAN_RETRY_SECONDS": 0.1}
 WATCHED_SECONDS = 10

@@ -28,8 +28,8 @@ def desk(database, quick_rounds):
 
 
 @pytest.fixture
-def any_desk(any_database, quick_rounds):
-    with Database.open(str(any_database), create=True) as opened:
+def any_desk(any_empty_catalog, quick_rounds):
+    with Database.open(str(any_empty_catalog), create=True) as opened:
         yield Desk(opened)
 
 

@@ -69,6 +69,7 @@ def test_only_components_known_before_the_start_are_replayed():
     assert (test.components, test.releases) == (history[:2], 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("largest", "share"), [(1, 0.75), (12, 0.55)])
 def test_the_planner_wins_on_generated_histories_with_the_same_checks(largest, share):
     test = Backtest(generated(600 // (largest + 1), largest), START, 500)
@@ -88,6 +89,7 @@ def test_a_backtest_that_would_run_for_hours_is_refused():
         Backtest([Component("g", [0, START])] * 1000, START, 36_500).run(180)
 
 
+@pytest.mark.slow
 def test_on_real_releases_the_planner_needs_under_a_third_of_uniforms_delay():
     history = read_history(needs.shared("histories/java-modules.csv.gz"))
     results = Backtest(history, parse_time("2023-01-01"), 547).run(4)

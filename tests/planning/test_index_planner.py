@@ -93,6 +93,7 @@ def test_a_stale_index_hands_every_component_back_until_it_returns():
     assert isinstance(policy("planner", stale.with_index(later, later, 50, 0)), IndexPlanner)
 
 
+@pytest.mark.slow
 def test_the_backtest_beats_the_index_alone_and_leaves_a_large_budget_unspent():
     dormant = [Component(("dormant", n), [], undated=True) for n in range(1500)]
     test = Backtest(generated(30, 8) + dormant, NOW, 200, IndexSchedule(14, 14))

@@ -110,9 +110,9 @@ def store(database):
 
 
 @pytest.fixture
-def any_store(any_database):
-    with Database.open(str(any_database), create=True) as opened:
-        yield Store(str(any_database), opened)
+def any_store(any_empty_catalog):
+    with Database.open(str(any_empty_catalog), create=True) as opened:
+        yield Store(str(any_empty_catalog), opened)
 
 
 @pytest.fixture

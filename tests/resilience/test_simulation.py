@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.simulation.histories import run_history
 
+pytestmark = pytest.mark.slow
+
 AT_A_TIME = 50
 
 

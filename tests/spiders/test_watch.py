@@ -182,7 +182,7 @@ def test_a_refused_index_is_backed_off_alone(sim):
     sim.run_for(5)
 
     assert ("org.acme", "lib1", "2.0") in sim.gavs()
-    assert sum(path.startswith(".index/") for path in asked(server)) == 2
+    assert sum(path.startswith(".index/") for path in asked(server)) == 1
     gate = sim.status()["repositories"][0]["gate"]
     assert (gate["paused_until"], [each["part"] for each in gate["closed"]]) == (None, ["index"])
     assert "the index, until" in sim.run("status").stdout

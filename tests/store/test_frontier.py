@@ -49,8 +49,8 @@ class Store:
 
 
 @pytest.fixture
-def store(any_database):
-    with Database.open(str(any_database), create=True) as database:
+def store(any_empty_catalog):
+    with Database.open(str(any_empty_catalog), create=True) as database:
         yield Store(database)
 
 

@@ -26,6 +26,8 @@ from mavenscan.store.queue import claims, clock_errors, steering, witnesses, wor
 from mavenscan.store.queue.scope import Scope
 from mavenscan.times import DAY, YEAR
 
+pytestmark = pytest.mark.slow
+
 COMPONENTS = 5000
 NAMED = Coordinates(*KNOWN.split(":"))
 ALL, GROUP, HALF = Scope(1), Scope(1, "org/example/"), Scope(1, "com/")

@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from mavenscan.store.database import Database
 from tests.support.waiting import free_port
 
 
@@ -26,6 +27,7 @@ class Postgres:
             raise FileNotFoundError("PostgreSQL is not installed under /usr/lib/postgresql")
         self._owner = "postgres" if os.geteuid() == 0 else None  # The server refuses to be root.
         self._numbers = itertools.count(1)
+        self._template = None
 
     def __enter__(self):
         self._folder = Path(tempfile.mkdtemp(prefix="mavenscan-postgres-"))
@@ -59,10 +61,22 @@ class Postgres:
         self.stop()
         self.start()
 
-    def new_database(self):
+    def new_database(self, template="template1"):
+        import psycopg
+
         name = f"catalog{next(self._numbers)}"
-        self._run("createdb", "--host=127.0.0.1", f"--port={self.port}", "-U", "mavenscan", name)
-        return f"postgresql+psycopg://mavenscan@127.0.0.1:{self.port}/{name}"
+        address = f"mavenscan@127.0.0.1:{self.port}"
+        with psycopg.connect(f"postgresql://{address}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY file_copy")
+        return f"postgresql+psycopg://{address}/{name}"
+
+    def new_catalog(self):
+        """An empty database with mavenscan's tables. Copying them is quicker than migrating."""
+        if self._template is None:
+            url = self.new_database()
+            Database.open(url, create=True).close()
+            self._template = url.rpartition("/")[2]
+        return self.new_database(self._template)
 
     def _is_running(self):
         return (self._folder / "data/postmaster.pid").exists()

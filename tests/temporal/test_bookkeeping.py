@@ -27,8 +27,8 @@ URL = "http://127.0.0.1:1/maven2/"
 
 
 @pytest.fixture
-def store(any_database):
-    with Database.open(str(any_database), create=True) as database:
+def store(any_empty_catalog):
+    with Database.open(str(any_empty_catalog), create=True) as database:
         yield database
 
 

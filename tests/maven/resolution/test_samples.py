@@ -11,6 +11,8 @@ from tests.maven.resolution.oracle import rows
 from tests.maven.resolution.poms import Layout
 from tests.support import needs
 
+pytestmark = pytest.mark.slow
+
 
 def source(name):
     with tarfile.open(needs.shared(f"resolution/{name}.tar.gz")) as archive:

@@ -12,6 +12,6 @@ def sim(database):
 
 
 @pytest.fixture
-def any_sim(any_database):
-    with SimulatedProject(any_database) as project:
+def any_sim(any_empty_catalog):
+    with SimulatedProject(any_empty_catalog) as project:
         yield project
