@@ -15,12 +15,12 @@ from tests.support.nginx import Nginx
 from tests.support.postgres import Postgres, find_programs
 from tests.support.project import Process, Project
 from tests.support.simulation.fixtures import any_sim, sim  # noqa: F401
-from tests.support.simulation.project import empty_database
+from tests.support.simulation.project import SimulatedProject, empty_database
 
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--quick", action="store_true", help="skip slow tests, and any that starts a program"
+        "--quick", action="store_true", help="skip tests that crawl, start a program or are slow"
     )
 
 
@@ -31,17 +31,18 @@ def pytest_collection_finish():
 
 
 def pytest_runtest_setup(item):
-    if item.config.getoption("quick") and item.get_closest_marker("slow"):
+    is_slow = item.get_closest_marker("slow") or {"sim", "any_sim"} & set(item.fixturenames)
+    if is_slow and item.config.getoption("quick"):
         pytest.skip("slow")
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _quick_session(pytestconfig):
-    """With --quick, a test is skipped at the moment when it would start another program."""
+    """With --quick, a test is skipped at the moment when it would start a program or a crawl."""
     with pytest.MonkeyPatch.context() as patch:
         if pytestconfig.getoption("quick"):
-            for starter in (subprocess.Popen, Process):
-                patch.setattr(starter, "__init__", lambda *_, **__: pytest.skip("starts a program"))
+            for starter in (subprocess.Popen, Process, SimulatedProject):
+                patch.setattr(starter, "__init__", lambda *_, **__: pytest.skip("slow"))
         yield
 
 

@@ -23,7 +23,8 @@ def read_catalog(name: str, text: str) -> ProjectFile:
         catalog = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{name} is not valid TOML: {error}") from None
-    libraries, versions, plugins = (catalog.get(k, {}) for k in ("libraries", "versions", "plugins"))
+    tables = ("libraries", "versions", "plugins")
+    libraries, versions, plugins = (catalog.get(table, {}) for table in tables)
     if not all(isinstance(each, dict) for each in (libraries, versions, plugins)):
         raise BadInput(f"{name}: [libraries], [versions] and [plugins] must be tables")
     found = []

@@ -88,7 +88,8 @@ def test_a_withdrawn_component_is_checked_again_soon_and_then_less_often(sim):
     server.intercept, checked_on = hide_group(), []
     sim.crawl("update", server, force=1)
     for day in range(1, 10):
-        sim.advance(DAY + 60)
+        # Each day is longer than the last, so that a doubled wait never ends on the very second.
+        sim.advance(DAY + 60 * day)
         asked(server)
         sim.crawl("update", server)
         if "org/lost/lib00/" in asked(server):

@@ -17,6 +17,8 @@ from tests.web.browser import FITS, PHONE, chromium, dashboard
 from tests.web.sample import HTML_NAME, HTML_TEXT, grow
 from tests.web.world import MODULES
 
+pytestmark = pytest.mark.slow
+
 expect = needs.module("playwright.sync_api").expect
 expect.set_options(timeout=45_000)
 

@@ -1,6 +1,7 @@
 """A clock that moves only when everything waits, and an event loop that runs on it."""
 
 import asyncio
+import math
 import selectors
 import time
 from contextlib import contextmanager
@@ -12,7 +13,8 @@ TICK = 1e-5
 
 class Clock:
     def __init__(self, start=None):
-        self._start = time.time() if start is None else start
+        # On a whole second, so that stored times are rounded alike in every run.
+        self._start = math.ceil(time.time()) if start is None else start
         self._elapsed = 0.0
 
     def time(self):
