@@ -1,6 +1,6 @@
 """Times `dependents` on 10,000 stored dependencies and on 10 million, for the same 100 results.
 
-    python -m benchmarks.dependents [--edges N]
+python -m benchmarks.dependents [--edges N]
 """
 
 import tempfile

@@ -64,6 +64,8 @@ class Command(crawl.Command):
         if level != "DEBUG":
             for name in _CHATTER:
                 logging.getLogger(name).addFilter(_is_warning)
+            # Scrapy would otherwise build a line for each request and item, only to drop it.
+            logging.getLogger("scrapy.core").setLevel(logging.INFO)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         try:
