@@ -2,6 +2,7 @@
 
 import logging
 
+from mavenscan.crawl.replanning import replan_if_due
 from mavenscan.crawl.run import POLL, Run
 from mavenscan.errors import MavenscanError
 from mavenscan.fetch.faults import IndexClosed, PageFailed
@@ -23,6 +24,8 @@ async def keep_importing(run: Run, sync: IndexSync) -> None:
         is_due = abs(run.database.now() - looked_at) >= wait
         if is_due and (parts := await run.read(index_imports.imported_parts, run.scope)):
             wait = await _take_increments(run, sync, parts)
+            # An index that cannot be read grows stale too.
+            await replan_if_due(run)
             looked_at = run.database.now()
         await run.sleep(POLL)
 

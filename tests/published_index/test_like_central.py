@@ -160,3 +160,18 @@ def test_a_block_is_not_taken_for_a_repository_without_an_index(project, index, 
     result = project.crawl("index", server)
     assert_ended(result, 3)
     assert "has no published index" not in result.output
+
+
+def test_a_running_watch_gives_up_on_an_index_that_it_can_no_longer_read(project, serve, sql):
+    repository = many(40)
+    server, last_due = serve(repository), "SELECT max(due_at) FROM frontier"
+    SampleIndex(repository).publish()
+    project.crawl("index", server)
+    server.intercept = lambda request: Reply(404) if request.path.startswith(PREFIX) else None
+    project.start("watch", server)
+    project.run_for(30)
+    assert sql(project, last_due)[0][0] > time.time() + 2 * YEAR
+
+    project.advance(STALE_AFTER + DAY)
+    project.run_for(30)
+    assert sql(project, last_due)[0][0] < time.time() + YEAR + DAY
