@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -22,6 +23,11 @@ def pytest_addoption(parser):
     parser.addoption(
         "--quick", action="store_true", help="skip tests that crawl, start a program or are slow"
     )
+
+
+def pytest_configure():
+    """A shell's background job ignores SIGINT, and so would each program that a test starts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_finish():
