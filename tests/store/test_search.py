@@ -13,34 +13,25 @@ from mavenscan.store import bulk, migrations, repositories
 from mavenscan.store.copy import copy
 from mavenscan.store.database import Database
 from mavenscan.store.location import Location
-from mavenscan.store.queries import search
+from mavenscan.store.queries import search, search_words
 from mavenscan.store.schema.catalog import components
 from mavenscan.store.schema.queue import frontier
 from tests.support import CHECKOUT
 
 PIECES = ["json", "Client", "core", "io", "s3", "a_b", "100%", 'q"t', "été", "x", "NOT"]
+# These are in descriptions only.
+PROSE = ["manual", "guide"]
 QUERIES = [
-    *(
-        "",
-        "json",
-        "JSON client",
-        "client json core",
-        "son-cl",
-        "IO",
-        "x",
-        "x s3",
-        "zq",
-        "io core",
-        "a_b",
-    ),
+    *("", "json", "JSON client", "client json core", "son-cl", "IO", "x", "x s3", "zq", "io core"),
+    *("a_b", "manual guide", "manual json", "guide s3 manual", "x manual"),
     *("0%", 'q"t', "été", "NOT", "nowhere", "*-core", "js*nt", "org.*:*-io", "org.json:core"),
     *("org.core:", ":json", "json *:*core*", "org.io:x client"),
 ]
 _c = components.c
 
 
-def words(rng, separator, most):
-    return separator.join(rng.choices(PIECES, k=rng.randint(1, most)))
+def words(rng, separator, most, pieces=PIECES):
+    return separator.join(rng.choices(pieces, k=rng.randint(1, most)))
 
 
 def add(tx, rng, ids):
@@ -51,7 +42,8 @@ def add(tx, rng, ids):
     rows = [
         (
             *(n, f"org.{words(rng, '.', 2)}", words(rng, "-", 3), rng.randint(1, 4), b""),
-            *(rng.choice([None, words(rng, " ", 2)]), rng.choice([None, words(rng, " ", 4)])),
+            rng.choice([None, words(rng, " ", 2)]),
+            rng.choice([None, words(rng, " ", 6, PIECES + PROSE * 4)]),
             rng.choice([None, rng.randint(1, 200)]),
         )
         for n in ids
@@ -114,8 +106,9 @@ def catalog(any_database):
 
 def test_every_way_of_paging_gives_what_reading_every_row_gives(catalog, monkeypatch):
     # Small enough for this catalog to take each path that a large one takes.
-    for name, value in {"MANY": 30, "FRONT": 150, "NEAR_OFFSET": 10}.items():
-        monkeypatch.setattr(search, name, value)
+    monkeypatch.setattr(search_words, "FEW", 30)
+    monkeypatch.setattr(search, "FRONT", 150)
+    monkeypatch.setattr(search, "NEAR_OFFSET", 10)
     with catalog.read() as tx:
         rows = tx.execute(components.select()).all()
         for number, query in enumerate(QUERIES):

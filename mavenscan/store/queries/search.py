@@ -15,7 +15,7 @@ from mavenscan.store import bulk
 from mavenscan.store.database import AnyRow, Transaction
 from mavenscan.store.queries import search_words
 from mavenscan.store.queries.matching import in_repository
-from mavenscan.store.queries.search_words import EXACT, Tier, Word
+from mavenscan.store.queries.search_words import EXACT, Tier, Word, are_few
 from mavenscan.store.schema.base import repositories
 from mavenscan.store.schema.catalog import components, versions
 from mavenscan.times import iso
@@ -24,9 +24,8 @@ Sort = Literal["best", "recent", "versions", "name"]
 SORTS: tuple[Sort, ...] = get_args(Sort)
 MAX_WORDS = 20
 
-# With more matches than MANY, a page is first looked for among the first FRONT components of the
+# With more than a few matches, a page is first looked for among the first FRONT components of the
 # whole catalog in the order asked for. That is cheaper than reading and sorting every match.
-MANY = 4000
 FRONT = 12_000
 # Rows are skipped in memory up to this offset, and by the database beyond it.
 NEAR_OFFSET = 1000
@@ -103,7 +102,7 @@ def with_cursors(
     if after:
         place = _read_cursor(after, len(key))
         query = query.where(tuple_(*key) > tuple_(*place))
-        tiers = (tier for tier in tiers if tier.is_last or tier.distance >= place[0])
+        tiers = (tier for tier in tiers if not by_distance or tier.farthest >= place[0])
 
     rows: list[AnyRow] = []
     if offset > NEAR_OFFSET:
@@ -168,10 +167,8 @@ def _front(
 
 def _is_small(tx: Transaction, query: Query, tier: Tier) -> bool:
     if tier.candidates is not None:
-        return tx.execute(tier.candidates.offset(MANY).limit(1)).first() is None
-    if not tier.is_indexed:
-        return False
-    return tx.execute(query.with_only_columns(_c.id).offset(MANY).limit(1)).first() is None
+        return are_few(tx, tier.candidates)
+    return tier.is_indexed and are_few(tx, query.with_only_columns(_c.id))
 
 
 def _summaries(tx: Transaction, rows: list[AnyRow]) -> list[ComponentSummary]:

@@ -1,5 +1,6 @@
 """Turns the words of a search into SQL: what matches, how well, and where the index finds it."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
@@ -7,6 +8,7 @@ from typing import Any, Self
 from sqlalchemy import (
     ColumnElement,
     CompoundSelect,
+    Select,
     TableClause,
     case,
     column,
@@ -27,6 +29,8 @@ from mavenscan.store.schema.catalog import components
 
 # The distance of a component whose artifact is exactly what was typed.
 EXACT = -1
+# Up to this many components are cheap to read and sort.
+FEW = 4000
 
 _c = components.c
 
@@ -71,9 +75,9 @@ class Tier:
     conditions: tuple[ColumnElement[bool], ...] = ()
     # On SQLite, the ids of all components of the tier, and of some that are not in it.
     candidates: CompoundSelect[Any] | None = None
-    # The lowest distance in the tier, and whether it also holds all the greater ones.
+    # The lowest and the greatest distance in the tier.
     distance: int = 0
-    is_last: bool = True
+    farthest: float = math.inf
     # False if every word is too short for a text index.
     is_indexed: bool = True
 
@@ -104,15 +108,29 @@ def tiers(tx: Transaction, words: list[Word], by_distance: bool) -> Iterator[Tie
         return _candidates(tx, index.fts_artifacts, ranked)
 
     has_wildcard, how_far = "*" in "".join(ranked), distance(tx, words)
-    yield Tier((_is_exact(tx, ranked),), in_artifacts() if has_wildcard else None, EXACT, False)
+    yield Tier((_is_exact(tx, ranked),), in_artifacts() if has_wildcard else None, EXACT, EXACT)
     if not is_indexed:
         yield Tier((how_far >= 0,), is_indexed=False)
         return
     # The conditions on single columns repeat what the distance says, for PostgreSQL's indexes.
-    yield Tier((*(_in_artifact(tx, t) for t in ranked), how_far == 0), in_artifacts(), 0, False)
+    yield Tier((*(_in_artifact(tx, t) for t in ranked), how_far == 0), in_artifacts(), 0, 0)
     in_name = [_in_artifact(tx, t) | in_any_case(tx, _c.group_id, f"*{t}*") for t in ranked]
-    yield Tier((*in_name, how_far == 1), _candidates(tx, index.fts_names, texts), 1, False)
-    yield Tier((how_far >= 2,), _candidates(tx, widest, texts), 2)
+    yield Tier((*in_name, how_far == 1), _candidates(tx, index.fts_names, texts), 1, 1)
+    anywhere = _candidates(tx, widest, texts)
+    if len(words) == 1 or not all(word.is_plain for word in words):
+        yield Tier((how_far >= 2,), anywhere, 2)
+        return
+    # Components with no word in their name get a tier of their own, as they can be very many.
+    last, in_some_name = 2 * len(words), _candidates(tx, index.fts_names, *([t] for t in texts))
+    candidates = (
+        in_some_name if in_some_name is not None and are_few(tx, in_some_name) else anywhere
+    )
+    yield Tier((or_(*in_name), how_far >= 2), candidates, 2, last - 1)
+    yield Tier((how_far == last,), anywhere, last)
+
+
+def are_few(tx: Transaction, ids: Select[Any] | CompoundSelect[Any]) -> bool:
+    return tx.execute(ids.offset(FEW).limit(1)).first() is None
 
 
 def _ranked(words: list[Word]) -> list[str]:
@@ -131,17 +149,23 @@ def _is_exact(tx: Transaction, texts: list[str]) -> ColumnElement[bool]:
     return func.lower(_c.artifact_id) == name.encode().lower().decode()
 
 
-def _candidates(tx: Transaction, fts: TableClause, texts: list[str]) -> CompoundSelect[Any] | None:
+def _candidates(
+    tx: Transaction, fts: TableClause, *choices: list[str]
+) -> CompoundSelect[Any] | None:
+    """On SQLite, the components that may have every text of one of the choices."""
     if tx.is_postgresql:
         return None
-    if trigrams := _trigrams(texts):
-        query = " AND ".join(map(_quoted, trigrams))
-    elif pairs := _pairs(texts):
-        query = " AND ".join(f"({_any_that_begins(tx, fts, pair)})" for pair in pairs)
-    else:
+    queries = [_fts_query(tx, fts, texts) for texts in choices]
+    if not all(queries):
         return None
-    indexed = select(fts.c.rowid).where(literal_column(fts.name).op("MATCH")(query))
+    indexed = select(fts.c.rowid).where(literal_column(fts.name).op("MATCH")(" OR ".join(queries)))
     return union_all(indexed, select(index.pending.c.id))
+
+
+def _fts_query(tx: Transaction, fts: TableClause, texts: list[str]) -> str:
+    if trigrams := _trigrams(texts):
+        return " AND ".join(map(_quoted, trigrams))
+    return " AND ".join(f"({_any_that_begins(tx, fts, pair)})" for pair in _pairs(texts))
 
 
 def _any_that_begins(tx: Transaction, fts: TableClause, pair: str) -> str:
