@@ -93,7 +93,6 @@ def with_cursors(
     query: Query = select(*_COLUMNS, *(part.label(None) for part in key))
     # Adding 0 keeps the database from starting at a column's index.
     query = query.where(_c.version_count + 0 >= min_versions, in_repository(tx, repository))
-    query = query.where(*(word.matches(tx) for word in words))
     if since is not None:
         query = query.where(since <= _ACTIVE_AT + 0)
     if packaging:

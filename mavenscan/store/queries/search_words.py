@@ -72,7 +72,7 @@ class Word:
 class Tier:
     """A run of the results. A search reads one tier after another until its page is full."""
 
-    conditions: tuple[ColumnElement[bool], ...] = ()
+    conditions: tuple[ColumnElement[bool], ...]
     # On SQLite, the ids of all components of the tier, and of some that are not in it.
     candidates: CompoundSelect[Any] | None = None
     # The lowest and the greatest distance in the tier.
@@ -98,8 +98,9 @@ def tiers(tx: Transaction, words: list[Word], by_distance: bool) -> Iterator[Tie
     texts = [word.text for word in words] + [word.pattern.group for word in words if word.pattern]
     widest = index.fts_texts if any(word.is_plain for word in words) else index.fts_names
     is_indexed = bool(_trigrams(texts) or (_pairs(texts) and not tx.is_postgresql))
+    matches = tuple(word.matches(tx) for word in words)
     if not (by_distance and ranked):
-        yield Tier((), _candidates(tx, widest, texts), is_indexed=is_indexed)
+        yield Tier(matches, _candidates(tx, widest, texts), is_indexed=is_indexed)
         return
 
     def in_artifacts() -> CompoundSelect[Any] | None:
@@ -107,26 +108,29 @@ def tiers(tx: Transaction, words: list[Word], by_distance: bool) -> Iterator[Tie
             return _candidates(tx, index.fts_names, texts)
         return _candidates(tx, index.fts_artifacts, ranked)
 
+    # A plain word that is in the name matches. To ask for the match as well would tempt PostgreSQL
+    # to start from its largest index, that of the descriptions.
+    patterns = tuple(word.matches(tx) for word in words if not word.is_plain)
     has_wildcard, how_far = "*" in "".join(ranked), distance(tx, words)
-    yield Tier((_is_exact(tx, ranked),), in_artifacts() if has_wildcard else None, EXACT, EXACT)
+    is_exact = _is_exact(tx, ranked)
+    yield Tier((*patterns, is_exact), in_artifacts() if has_wildcard else None, EXACT, EXACT)
     if not is_indexed:
-        yield Tier((how_far >= 0,), is_indexed=False)
+        yield Tier((*matches, how_far >= 0), is_indexed=False)
         return
     # The conditions on single columns repeat what the distance says, for PostgreSQL's indexes.
-    yield Tier((*(_in_artifact(tx, t) for t in ranked), how_far == 0), in_artifacts(), 0, 0)
+    in_artifact = [_in_artifact(tx, text) for text in ranked]
+    yield Tier((*patterns, *in_artifact, how_far == 0), in_artifacts(), 0, 0)
     in_name = [_in_artifact(tx, t) | in_any_case(tx, _c.group_id, f"*{t}*") for t in ranked]
-    yield Tier((*in_name, how_far == 1), _candidates(tx, index.fts_names, texts), 1, 1)
+    yield Tier((*patterns, *in_name, how_far == 1), _candidates(tx, index.fts_names, texts), 1, 1)
     anywhere = _candidates(tx, widest, texts)
-    if len(words) == 1 or not all(word.is_plain for word in words):
-        yield Tier((how_far >= 2,), anywhere, 2)
+    if patterns or len(words) == 1:
+        yield Tier((*matches, how_far >= 2), anywhere, 2)
         return
     # Components with no word in their name get a tier of their own, as they can be very many.
-    last, in_some_name = 2 * len(words), _candidates(tx, index.fts_names, *([t] for t in texts))
-    candidates = (
-        in_some_name if in_some_name is not None and are_few(tx, in_some_name) else anywhere
-    )
-    yield Tier((or_(*in_name), how_far >= 2), candidates, 2, last - 1)
-    yield Tier((how_far == last,), anywhere, last)
+    last, named = 2 * len(words), _candidates(tx, index.fts_names, *([text] for text in texts))
+    candidates = named if named is not None and are_few(tx, named) else anywhere
+    yield Tier((*matches, or_(*in_name), how_far >= 2), candidates, 2, last - 1)
+    yield Tier((*matches, how_far == last), anywhere, last)
 
 
 def are_few(tx: Transaction, ids: Select[Any] | CompoundSelect[Any]) -> bool:
