@@ -87,8 +87,7 @@ def distance(tx: Transaction, words: list[Word]) -> ColumnElement[int]:
     ranked = _ranked(words)
     total: ColumnElement[int] = literal(0)
     for text in ranked:
-        in_group = in_any_case(tx, _c.group_id, f"*{text}*")
-        total += case((_in_artifact(tx, text), 0), (in_group, 1), else_=2)
+        total += case((_in_artifact(tx, text), 0), (_in_group(tx, text), 1), else_=2)
     return case((_is_exact(tx, ranked), EXACT), else_=total) if ranked else total
 
 
@@ -110,7 +109,7 @@ def tiers(tx: Transaction, words: list[Word], by_distance: bool) -> Iterator[Tie
 
     # A plain word that is in the name matches. To ask for the match as well would tempt PostgreSQL
     # to start from its largest index, that of the descriptions.
-    patterns = tuple(word.matches(tx) for word in words if not word.is_plain)
+    patterns = [match for word, match in zip(words, matches, strict=True) if not word.is_plain]
     has_wildcard, how_far = "*" in "".join(ranked), distance(tx, words)
     is_exact = _is_exact(tx, ranked)
     yield Tier((*patterns, is_exact), in_artifacts() if has_wildcard else None, EXACT, EXACT)
@@ -120,7 +119,7 @@ def tiers(tx: Transaction, words: list[Word], by_distance: bool) -> Iterator[Tie
     # The conditions on single columns repeat what the distance says, for PostgreSQL's indexes.
     in_artifact = [_in_artifact(tx, text) for text in ranked]
     yield Tier((*patterns, *in_artifact, how_far == 0), in_artifacts(), 0, 0)
-    in_name = [_in_artifact(tx, t) | in_any_case(tx, _c.group_id, f"*{t}*") for t in ranked]
+    in_name = [_in_artifact(tx, text) | _in_group(tx, text) for text in ranked]
     yield Tier((*patterns, *in_name, how_far == 1), _candidates(tx, index.fts_names, texts), 1, 1)
     anywhere = _candidates(tx, widest, texts)
     if patterns or len(words) == 1:
@@ -143,6 +142,10 @@ def _ranked(words: list[Word]) -> list[str]:
 
 def _in_artifact(tx: Transaction, text: str) -> ColumnElement[bool]:
     return in_any_case(tx, _c.artifact_id, f"*{text}*")
+
+
+def _in_group(tx: Transaction, text: str) -> ColumnElement[bool]:
+    return in_any_case(tx, _c.group_id, f"*{text}*")
 
 
 def _is_exact(tx: Transaction, texts: list[str]) -> ColumnElement[bool]:
